@@ -1,0 +1,1 @@
+"""Offline evaluation, live benchmark runs, studies and speed benchmarks."""

@@ -1,0 +1,1 @@
+"""Predict each model's chance of passing a task."""

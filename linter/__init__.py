@@ -1,0 +1,1 @@
+"""Parse a JavaScript test file, find what makes it a bad prompt, and fix it."""

@@ -1,0 +1,82 @@
+"""The `specroute` command. Only the module of the command that runs is imported."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+
+from linter.errors import SpecrouteError
+from linter.terminal import printable
+
+COMMANDS = {
+    "route": "explain which model a test file would go to; needs no key",
+    "serve": "run the OpenAI-compatible proxy",
+    "verify": "run a test file on an answer, in a sandbox",
+    "solve": "get a verified answer and write it beside the test",
+    "train": "train a classifier on outcomes or on the ledger",
+    "eval": "replay recorded outcomes through the router",
+    "report": "show spend, pass rates and findings from the ledger",
+    "explain": "show one recorded decision",
+    "init": "write a commented configuration",
+    "doctor": "check keys, models, Node and the sandbox",
+    "bench": "measure your own pool and repeat the studies",
+}
+BENCH_COMMANDS = {
+    "run": "run suites against pool entries and log the results",
+    "import": "join a WebApp1K checkout with the leaderboard's results",
+    "compose": "build combined tasks from single ones",
+    "report": "pass@k, error types and prompt variants of a run",
+    "gap": "the reasoning gap between single and combined tasks",
+    "relax": "count failures that pass once one test statement is relaxed",
+    "gsm": "the Compositional GSM probe",
+    "effort": "compare one model at several reasoning efforts",
+    "rules": "each lint rule's evidence in recorded outcomes",
+}
+
+
+def _add_commands(
+    parser: argparse.ArgumentParser, commands: Mapping[str, str], words: Sequence[str], prefix: str = ""
+) -> None:
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in commands.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary[0].upper() + summary[1:])
+        if name not in words[:1]:
+            continue
+        if name == "bench":
+            _add_commands(subparser, BENCH_COMMANDS, words[1:], prefix="bench_")
+        else:
+            module = importlib.import_module(f"specroute.commands.{prefix}{name}")
+            module.add_arguments(subparser)
+            subparser.set_defaults(run_command=module.run)
+
+
+def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    """Build a parser that lists every command and knows the options of the one that `words` name."""
+    parser = argparse.ArgumentParser(
+        prog="specroute",
+        description="Lint a JavaScript test file, route it to a model, and verify the answer.",
+        epilog="Exit codes: 0 fine, 1 findings or failed tests, 2 could not do the job.",
+    )
+    parser.add_argument("--version", action="version", version=f"specroute {version('specroute')}")
+    _add_commands(parser, COMMANDS, words)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        args = build_parser(words).parse_args(words)
+        exit_code: int = args.run_command(args)
+        sys.stdout.flush()
+        return exit_code
+    except BrokenPipeError:
+        # Python flushes stdout again at exit, which would report the closed pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 2
+    except (SpecrouteError, OSError) as error:
+        print("specroute:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

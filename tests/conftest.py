@@ -1,0 +1,18 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _keep_the_users_keys_and_ledger_out(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL", "_AUTH_TOKEN")):
+                patch.delenv(name)
+        patch.delenv("SPECROUTE_CONFIG", raising=False)
+        patch.setenv("SPECROUTE_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        yield
