@@ -1,0 +1,1 @@
+"""Offline evaluation: recorded outcomes replayed through the router's decision function."""

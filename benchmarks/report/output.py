@@ -1,0 +1,49 @@
+"""The output options of every study's command."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from benchmarks.report.page import render_page
+from benchmarks.report.study import Study
+from benchmarks.report.text import render_text
+from linter.terminal import printable
+
+
+def output_file(text: str) -> Path:
+    """An argparse type that refuses a path that cannot be written before the work, not after it."""
+    path = Path(text)
+    if path.is_dir():
+        raise argparse.ArgumentTypeError(f"{printable(text)} is a folder")
+    if not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"the folder {printable(str(path.parent))} does not exist")
+    return path
+
+
+def _page_file(text: str) -> Path:
+    # A mistyped command must not replace the outcomes or the run log that it reports on.
+    path = output_file(text)
+    if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
+        raise argparse.ArgumentTypeError(f"{printable(text)} exists and is not an HTML file")
+    return path
+
+
+def add_output_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print only JSON")
+    parser.add_argument(
+        "--html", type=_page_file, metavar="FILE", help="also write a self-contained HTML report"
+    )
+
+
+def show(study: Study, args: argparse.Namespace) -> None:
+    if args.html:
+        args.html.write_text(render_page(study), encoding="utf-8", errors="replace")
+    if not args.json:
+        print(render_text(study))
+        return
+    data = study.to_json()
+    if "notes" not in data:
+        for note in study.notes:
+            print("note:", printable(note), file=sys.stderr)
+    print(json.dumps(data, indent=2, allow_nan=False))

@@ -1,0 +1,1 @@
+"""Studies of recorded outcomes and run logs."""
