@@ -1,0 +1,1 @@
+"""Run a test file on an untrusted answer, in a sandbox."""
