@@ -1,0 +1,152 @@
+"""The settings of `specroute.toml`."""
+
+import os
+import tomllib
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
+
+from linter.files import read_text
+from router.config_mistakes import describe_mistakes, did_you_mean
+from router.errors import ConfigError, UnknownModelError
+from router.pool import POLICIES, Count, Dollars, Entry, Table, check_variable_name, default_pool
+
+CONFIG_VERSION = 1
+CONFIG_NAME = "specroute.toml"
+
+
+def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", "")) / path.expanduser()
+
+
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False, strict=True)]
+ConfigPath = Annotated[Path, AfterValidator(_beside_the_file)]
+
+
+class LintSettings(Table):
+    rewrite: Literal["auto", "note", "always", "off"] = "auto"
+    on_unpassable: Literal["warn", "reject"] = "warn"
+    hints: bool = False
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+
+class RoutingSettings(Table):
+    pass_value: Dollars = 1.0
+    default: str | None = None
+    classifier: ConfigPath | None = None
+    connect_timeout_seconds: Seconds = 10
+    timeout_seconds: Seconds = 300
+    cooldown_seconds: Seconds = 30
+
+
+class VerifySettings(Table):
+    enabled: bool = False
+    max_attempts: Count = 4
+    max_cost_usd: Dollars = 1.0
+    deadline_seconds: Seconds = 600
+    feedback: bool = True
+    project: ConfigPath | None = None
+    workers: Count = 2
+    timeout_seconds: Seconds = 60
+    memory_mb: Count = 2048
+    unsafe_no_sandbox: bool = False
+
+
+class ServerSettings(Table):
+    host: str = "127.0.0.1"
+    port: int = Field(default=8900, ge=0, le=65535)
+    workers: Count = 1
+    api_keys_env: str | None = None
+    allowed_hosts: tuple[str, ...] = ()
+    allowed_origins: tuple[str, ...] = ()
+    max_body_bytes: Count = 16 * 1024 * 1024
+    max_concurrency: Count = 1024
+    daily_budget_usd: Dollars | None = None
+    drain_seconds: Seconds = 30
+    keep_alive_seconds: Seconds = 10
+
+    _check_key_variable = field_validator("api_keys_env")(check_variable_name)
+
+
+class LedgerSettings(Table):
+    enabled: bool = True
+    url: str | None = Field(default=None, repr=False)
+    store_prompts: bool = False
+    flush_seconds: Seconds = 1
+
+    @field_validator("url")
+    @classmethod
+    def _resolve(cls, url: str | None, info: ValidationInfo) -> str | None:
+        if url is None or url.startswith(("postgresql://", "postgres://")):
+            return url
+        path = url.removeprefix("sqlite:///")
+        if "://" in path or not path:
+            raise ValueError("must be a path, sqlite:///PATH or postgresql://USER@HOST/DATABASE")
+        return f"sqlite:///{_beside_the_file(Path(path), info)}"
+
+
+class Config(Table):
+    version: int = Field(default=CONFIG_VERSION, ge=1)
+    models: tuple[Entry, ...] = Field(default_factory=default_pool, min_length=1)
+    lint: LintSettings = LintSettings()
+    routing: RoutingSettings = RoutingSettings()
+    verify: VerifySettings = VerifySettings()
+    server: ServerSettings = ServerSettings()
+    ledger: LedgerSettings = LedgerSettings()
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        owners: dict[str, int] = {}
+        for number, entry in enumerate(self.models, 1):
+            for name in (entry.name, *entry.aliases):
+                if name in POLICIES:
+                    raise ValueError(f"models[{number}]: {name!r} is a policy; choose another name")
+                if owners.setdefault(name, number) != number:
+                    raise ValueError(f"models[{number}]: the name {name!r} is taken by models[{owners[name]}]")
+        default = self.routing.default
+        if default is not None and default not in owners:
+            raise ValueError(f"routing.default: no entry is named {default!r}{did_you_mean(default, owners)}")
+        return self
+
+    @cached_property
+    def _entries(self) -> dict[str, Entry]:
+        return {name: entry for entry in self.models for name in (entry.name, *entry.aliases)}
+
+    def entry(self, name: str) -> Entry:
+        """The entry with this name or alias."""
+        if name not in self._entries:
+            choices = [*POLICIES, *(entry.name for entry in self.models)]
+            raise UnknownModelError(
+                f"unknown model {name[:100]!r}; use one of {', '.join(choices)}{did_you_mean(name, choices)}"
+            )
+        return self._entries[name]
+
+
+def find_config(path: Path | str | None = None) -> Path | None:
+    """The given file, else the one in SPECROUTE_CONFIG, else `specroute.toml` here if there is one."""
+    if chosen := path or os.environ.get("SPECROUTE_CONFIG"):
+        return Path(chosen)
+    return Path(CONFIG_NAME) if Path(CONFIG_NAME).exists() else None
+
+
+def load_config(path: Path | str | None = None) -> Config:
+    """Read a configuration; with no file to read, return the defaults."""
+    path = find_config(path)
+    if path is None:
+        return Config()
+    try:
+        tables = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{path}: not valid TOML: {error}") from None
+    except RecursionError:
+        raise ConfigError(f"{path}: nested too deeply to be a configuration") from None
+    version = tables.get("version")
+    if isinstance(version, int) and version > CONFIG_VERSION:
+        raise ConfigError(f"{path}: version {version} is newer than this specroute reads; upgrade specroute")
+    try:
+        return Config.model_validate(tables, context={"folder": path.absolute().parent})
+    except ValidationError as error:
+        raise ConfigError("\n".join(f"{path}: {line}" for line in describe_mistakes(error, Config))) from None

@@ -1,0 +1,242 @@
+"""The decision function. The proxy, `specroute route` and the offline evaluation all come through here."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from classifier.features import Features
+from classifier.model import Classifier
+from linter.diagnostics import Diagnostic
+from router.config import Config
+from router.planner import Option, best_plan
+from router.pool import AUTO, AUTO_BEST, AUTO_CHEAP, AUTO_VERIFIED, POLICIES
+
+CHEAP_PASS_VALUE = 0.05
+
+
+@dataclass(frozen=True)
+class RoutingTask:
+    """All that a decision may depend on."""
+
+    features: Features | None
+    input_tokens: float
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    @property
+    def unpassable(self) -> bool:
+        return any(diagnostic.unpassable for diagnostic in self.diagnostics)
+
+
+class Prediction(NamedTuple):
+    p_pass: float
+    cost_usd: float
+    borrowed_from: str | None = None
+    loading: float = 0.0
+
+    def to_json(self) -> dict[str, Any]:
+        return {"p_pass": self.p_pass, "cost_usd": self.cost_usd, "borrowed_from": self.borrowed_from}
+
+
+@dataclass(frozen=True)
+class Decision:
+    policy: str
+    plan: tuple[str, ...]
+    """The entries to call, in order: one, several for a verified plan, or none when rejected."""
+    reason: str
+    task: RoutingTask
+    predictions: Mapping[str, Prediction]
+    fallbacks: tuple[str, ...] = ()
+    """Where to turn when the first entry's provider fails, best first."""
+    verified: bool = False
+    """Each answer of the plan is to be run against the tests."""
+    unverified_reason: str | None = None
+    extrapolation: str | None = None
+    id: str = field(default_factory=lambda: secrets.token_hex(12), compare=False)
+
+    @property
+    def model(self) -> str | None:
+        return self.plan[0] if self.plan else None
+
+    @property
+    def rejected(self) -> bool:
+        return not self.plan
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        return self.task.diagnostics
+
+    @property
+    def features(self) -> Features | None:
+        return self.task.features
+
+    def to_json(self) -> dict[str, Any]:
+        features = self.features
+        return {
+            "model": self.model,
+            "plan": list(self.plan),
+            "policy": self.policy,
+            "reason": self.reason,
+            "extrapolating": self.extrapolation is not None,
+            "diagnostics": [diagnostic.to_json() for diagnostic in self.diagnostics],
+            "features": dict(features.values) if features and features.has_test_file else None,
+            "predictions": {name: prediction.to_json() for name, prediction in self.predictions.items()},
+        }
+
+
+def decide(config: Config, classifier: Classifier, task: RoutingTask, policy: str = AUTO) -> Decision:
+    """Predict, then choose among all entries of the pool."""
+    return choose(
+        config, task, predict(config, classifier, task), policy, extrapolation=extrapolation(classifier, task)
+    )
+
+
+def _can_predict(classifier: Classifier, features: Features) -> bool:
+    return features.has_test_file or classifier.handles_text
+
+
+def predict(config: Config, classifier: Classifier, task: RoutingTask) -> dict[str, Prediction]:
+    """Each entry's chance and cost; empty when the classifier knows nothing of prompts like this one."""
+    if task.features is None or not _can_predict(classifier, task.features):
+        return {}
+    chances = classifier.predict(task.features, [entry.ref for entry in config.models])
+    return {
+        entry.name: Prediction(
+            chances[entry.name].p_pass,
+            entry.cost(task.input_tokens),
+            chances[entry.name].borrowed_from,
+            classifier.shared_loading(entry.ref),
+        )
+        for entry in config.models
+    }
+
+
+def extrapolation(classifier: Classifier, task: RoutingTask) -> str | None:
+    if task.features is None or not _can_predict(classifier, task.features):
+        return None
+    return classifier.extrapolation(task.features)
+
+
+def choose(
+    config: Config,
+    task: RoutingTask,
+    predictions: Mapping[str, Prediction],
+    policy: str = AUTO,
+    *,
+    pass_value: float | None = None,
+    allowed: Sequence[str] | None = None,
+    unverifiable: str | None = None,
+    extrapolation: str | None = None,
+) -> Decision:
+    """Apply a policy, or take the entry that `policy` names.
+
+    `allowed` narrows the pool, and `unverifiable` says why no answer to this request can be tested.
+    """
+    names = allowed or [entry.name for entry in config.models]
+    named = None if policy in POLICIES else config.entry(policy).name
+    if policy == AUTO_CHEAP:
+        pass_value = CHEAP_PASS_VALUE
+    elif pass_value is None:
+        pass_value = config.routing.pass_value
+    if policy == AUTO_VERIFIED and unverifiable is None:
+        unverifiable = _why_unverifiable(task, predictions)
+    verified = policy == AUTO_VERIFIED and unverifiable is None
+
+    ranking: Sequence[str] = ()
+    plan: tuple[str, ...]
+    if task.unpassable and config.lint.on_unpassable == "reject":
+        plan, reason, verified = (), f"Rejected, with nothing spent: {_first_proof(task)}", False
+    elif named is not None:
+        plan, reason = (named,), f"The request names {named}."
+    elif not predictions:
+        ranking = _default_first(config, names)
+        plan, reason = (ranking[0],), f"No test file to route by, so the default entry, {ranking[0]}, answers."
+    else:
+        ranking = _rank(predictions, names, None if policy == AUTO_BEST else pass_value)
+        if verified:
+            plan, reason = _escalation(config, predictions, names, pass_value)
+        else:
+            plan, reason = (ranking[0],), _one_call_reason(predictions, ranking, policy, pass_value)
+        reason += _caveats(config, task, predictions, plan, extrapolation)
+    unverified_reason = unverifiable if policy == AUTO_VERIFIED and plan else None
+    if unverified_reason:
+        reason += f" Not verified: {unverified_reason}."
+    fallbacks = tuple(name for name in ranking if name != plan[0])
+    return Decision(
+        policy, plan, reason, task, predictions, fallbacks, verified, unverified_reason, extrapolation
+    )
+
+
+def _why_unverifiable(task: RoutingTask, predictions: Mapping[str, Prediction]) -> str | None:
+    if not predictions:
+        return "there is no test file"
+    return "no answer can pass the file" if task.unpassable else None
+
+
+def _first_proof(task: RoutingTask) -> str:
+    proof = next(diagnostic for diagnostic in task.diagnostics if diagnostic.unpassable)
+    # The message quotes the file, and reasons are stored, so only the rule is named.
+    return f"no answer can pass this file ({proof.rule}, line {proof.line})."
+
+
+def _default_first(config: Config, names: Sequence[str]) -> list[str]:
+    default = config.routing.default and config.entry(config.routing.default).name
+    return sorted(names, key=lambda name: name != default)
+
+
+def _rank(predictions: Mapping[str, Prediction], names: Sequence[str], pass_value: float | None) -> list[str]:
+    def shortfall(name: str) -> tuple[float, float]:
+        p_pass, cost_usd, _, _ = predictions[name]
+        return -p_pass if pass_value is None else cost_usd - p_pass * pass_value, cost_usd
+
+    return sorted(names, key=shortfall)
+
+
+def _one_call_reason(
+    predictions: Mapping[str, Prediction], ranking: Sequence[str], policy: str, pass_value: float
+) -> str:
+    def offer(name: str) -> str:
+        return f"{predictions[name].p_pass:.0%} for ${predictions[name].cost_usd:.4f}"
+
+    merit = "the highest chance" if policy == AUTO_BEST else f"the best value when a pass is worth ${pass_value:g}"
+    runner_up = f"; next is {ranking[1]}, {offer(ranking[1])}" if len(ranking) > 1 else ""
+    return f"{ranking[0]} has {merit}: {offer(ranking[0])}{runner_up}."
+
+
+def _escalation(
+    config: Config, predictions: Mapping[str, Prediction], names: Sequence[str], pass_value: float
+) -> tuple[tuple[str, ...], str]:
+    options = [
+        Option(name, prediction.p_pass, prediction.cost_usd, prediction.loading)
+        for name, prediction in predictions.items()
+        if name in names
+    ]
+    plan = best_plan(options, pass_value, config.verify.max_attempts, config.verify.max_cost_usd)
+    return plan.entries, (
+        f"Try {', then '.join(plan.entries)}, and stop at the first pass: {plan.p_pass:.0%} for an expected "
+        f"${plan.expected_cost_usd:.4f}, the best value when a pass is worth ${pass_value:g}."
+    )
+
+
+def _caveats(
+    config: Config,
+    task: RoutingTask,
+    predictions: Mapping[str, Prediction],
+    plan: Sequence[str],
+    extrapolation: str | None,
+) -> str:
+    caveats = [
+        f" The chance of {name} is borrowed from {prediction.borrowed_from}."
+        for name, prediction in predictions.items()
+        if prediction.borrowed_from
+    ]
+    caveats += [
+        f" {name} has no known price and counts as free."
+        for name in plan
+        if not predictions[name].cost_usd and config.entry(name).prices is None
+    ]
+    if extrapolation:
+        caveats.append(f" The classifier is extrapolating: {extrapolation.rstrip('.')}.")
+    if task.unpassable:
+        caveats.append(f" One call only: {_first_proof(task)}")
+    return "".join(caveats)

@@ -1,0 +1,1 @@
+"""The record of every decision and attempt, in SQLite or PostgreSQL."""

@@ -1,0 +1,207 @@
+"""Record without waiting: requests append to a queue, and one thread writes it out."""
+
+import logging
+import threading
+import time
+from collections import OrderedDict, deque
+from contextlib import closing
+from itertools import islice
+from typing import Self
+
+from router.config import LedgerSettings
+from router.decision import Decision
+from router.ledger.database import Database, LedgerError, UnusableLedgerError
+from router.ledger.migrations import open_ledger
+from router.ledger.records import Attempt
+from router.ledger.rows import SECONDS_PER_DAY, AttemptMade, DecisionMade, Event, Pin, day_of, write_events
+
+MAX_WAITING_RECORDS = 20_000
+MAX_PINS = 20_000
+_BATCH_SIZE = 1000
+_WAIT_SECONDS = 10
+_CLOCK_SKEW_SECONDS = 5
+
+log = logging.getLogger("specroute.ledger")
+
+
+class Recorder:
+    """The ledger's writer, and what replicas share through it: the day's spend and conversations' entries.
+
+    With the ledger turned off or out of reach, both are still kept for this process.
+    """
+
+    def __init__(self, settings: LedgerSettings) -> None:
+        self._settings = settings
+        self.dropped = 0
+        """Records that will never be written."""
+        self.failures = 0
+        """Writes that failed. Their records wait for the next one."""
+        self._waiting: deque[Event] = deque()
+        self._lock = threading.Lock()
+        self._day, self._stored_spend, self._unwritten_spend = day_of(time.time()), 0.0, 0.0
+        self._pins: OrderedDict[str, Pin] = OrderedDict()
+        self._pins_read_at = 0.0
+        self._database: Database | None = None
+        self._problem: LedgerError | None = None
+        self._stopping, self._first_try_over = threading.Event(), threading.Event()
+        self._writer = threading.Thread(target=self._write_until_stopped, name="ledger", daemon=True)
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def start(self) -> None:
+        """Start writing. A database that is down is retried; one that can never work is an error."""
+        if not self._settings.enabled:
+            return
+        self._writer.start()
+        self._first_try_over.wait(_WAIT_SECONDS)
+        if isinstance(problem := self._problem, UnusableLedgerError):
+            self.close()
+            raise problem
+
+    def close(self) -> None:
+        """Write what is waiting, and stop."""
+        if self._writer.is_alive():
+            self._stopping.set()
+            self._writer.join(_WAIT_SECONDS)
+            if self._waiting:
+                self.dropped += len(self._waiting)
+                log.error("%d records could not be written to the ledger", len(self._waiting))
+
+    def record_decision(self, decision: Decision, prompt: str | None = None) -> None:
+        self._enqueue(DecisionMade(time.time(), decision, prompt if self._settings.store_prompts else None))
+
+    def record_attempt(self, attempt: Attempt) -> None:
+        with self._lock:
+            self._roll_day()
+            self._unwritten_spend += attempt.cost_usd
+            self._enqueue(AttemptMade(time.time(), attempt))
+
+    def spent_today(self) -> float:
+        """USD since midnight UTC: this process at once, the others within two flush intervals."""
+        with self._lock:
+            self._roll_day()
+            return self._stored_spend + self._unwritten_spend
+
+    def pin(self, conversation: str, entry: str) -> None:
+        pin = Pin(conversation, entry, time.time())
+        self._remember(pin)
+        self._enqueue(pin)
+
+    def pinned(self, conversation: str) -> str | None:
+        pin = self._pins.get(conversation)
+        return pin.entry if pin and pin.time > time.time() - SECONDS_PER_DAY else None
+
+    def feedback(self, decision_id: str, passed: bool) -> bool:
+        """Store a user's verdict, or return False for an unknown decision. Blocks; may raise `LedgerError`."""
+        if not self._settings.enabled:
+            raise UnusableLedgerError("feedback needs the ledger, and [ledger] enabled is false")
+        if not (decision_id.isascii() and decision_id.isalnum()):
+            return False
+        # The decision may still be in a queue, here or on another replica.
+        deadline = time.monotonic() + min(2 * self._settings.flush_seconds, _WAIT_SECONDS)
+        with closing(open_ledger(self._settings)) as database:
+            while not self._knows(database, decision_id):
+                if time.monotonic() > deadline:
+                    return False
+                time.sleep(0.1)
+            database.execute(
+                "INSERT INTO feedback (decision_id, time, passed) VALUES (?, ?, ?)"
+                " ON CONFLICT (decision_id) DO UPDATE SET time = excluded.time, passed = excluded.passed",
+                decision_id,
+                time.time(),
+                int(passed),
+            )
+        return True
+
+    def _knows(self, database: Database, decision_id: str) -> bool:
+        waiting = (event for event in self._waiting.copy() if isinstance(event, DecisionMade))
+        return any(event.decision.id == decision_id for event in waiting) or bool(
+            database.row("SELECT 1 FROM decisions WHERE id = ?", decision_id)
+        )
+
+    def _enqueue(self, event: Event) -> None:
+        if not self._settings.enabled:
+            return
+        if len(self._waiting) < MAX_WAITING_RECORDS:
+            self._waiting.append(event)
+            return
+        if self.dropped % MAX_WAITING_RECORDS == 0:
+            log.error("the ledger's queue is full, so records are being dropped")
+        self.dropped += 1
+
+    def _roll_day(self) -> None:
+        if (today := day_of(time.time())) != self._day:
+            self._day, self._stored_spend, self._unwritten_spend = today, 0.0, 0.0
+
+    def _remember(self, pin: Pin) -> None:
+        with self._lock:
+            known = self._pins.get(pin.conversation)
+            if known is None or known.time < pin.time:
+                self._pins[pin.conversation] = pin
+                self._pins.move_to_end(pin.conversation)
+            if len(self._pins) > MAX_PINS:
+                self._pins.popitem(last=False)
+
+    def _write_until_stopped(self) -> None:
+        self._try_exchange()
+        self._first_try_over.set()
+        while not self._stopping.wait(self._settings.flush_seconds):
+            self._try_exchange()
+        self._try_exchange()
+        self._disconnect()
+
+    def _try_exchange(self) -> None:
+        try:
+            self._database = self._database or open_ledger(self._settings)
+            self._write_waiting(self._database)
+            self._read_shared_state(self._database)
+        except LedgerError as problem:
+            self.failures += 1
+            if self._problem is None:
+                log.error("%s; records wait in memory until it works", problem)
+            self._problem = problem
+            self._disconnect()
+        else:
+            if self._problem is not None:
+                log.warning("the ledger works again")
+            self._problem = None
+
+    def _disconnect(self) -> None:
+        if self._database is not None:
+            self._database.close()
+            self._database = None
+
+    def _write_waiting(self, database: Database) -> None:
+        for _ in range(0, len(self._waiting), _BATCH_SIZE):
+            batch = list(islice(self._waiting.copy(), _BATCH_SIZE))
+            try:
+                write_events(database, batch)
+            except (TypeError, ValueError, OverflowError):
+                # Trying again would fail again, and hold up every later record.
+                log.exception("%d records could not be stored", len(batch))
+                self.dropped += len(batch)
+            with self._lock:
+                for event in batch:
+                    self._waiting.popleft()
+                    if isinstance(event, AttemptMade) and day_of(event.time) == self._day:
+                        self._unwritten_spend -= event.attempt.cost_usd
+                        self._stored_spend += event.attempt.cost_usd
+
+    def _read_shared_state(self, database: Database) -> None:
+        now = time.time()
+        spend = database.row("SELECT cost_usd FROM daily_spend WHERE day = ?", day_of(now))
+        with self._lock:
+            self._roll_day()
+            if spend and self._day == day_of(now):
+                self._stored_spend = spend[0]
+        if day_of(now) != day_of(self._pins_read_at):
+            database.execute("DELETE FROM conversations WHERE time < ?", now - SECONDS_PER_DAY)
+        since = self._pins_read_at - self._settings.flush_seconds - _CLOCK_SKEW_SECONDS
+        for row in database.rows("SELECT id, entry, time FROM conversations WHERE time > ? ORDER BY time", since):
+            self._remember(Pin(*row))
+        self._pins_read_at = now

@@ -1,0 +1,61 @@
+"""Add up the ledger: spend, pass rates, findings, and what each entry alone would have cost."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from router.ledger.history import RecordedDecision
+from router.pool import Entry
+
+
+@dataclass
+class _Tally:
+    count: int = 0
+    passed: int = 0
+    failed: int = 0
+    errors: int = 0
+    cost_usd: float = 0.0
+
+    def add(self, passed: bool | None, error: bool, cost_usd: float) -> None:
+        self.count += 1
+        self.passed += passed is True
+        self.failed += passed is False
+        self.errors += error
+        self.cost_usd += cost_usd
+
+    def to_json(self) -> dict[str, Any]:
+        judged = self.passed + self.failed
+        return vars(self) | {"pass_rate": self.passed / judged if judged else None}
+
+
+def summarize(decisions: Iterable[RecordedDecision], pool: Sequence[Entry]) -> dict[str, Any]:
+    total, rejected = _Tally(), 0
+    policies: dict[str, _Tally] = defaultdict(_Tally)
+    entries: dict[str, _Tally] = defaultdict(_Tally)
+    findings: Counter[str] = Counter()
+    input_tokens = output_tokens = 0
+    for decision in decisions:
+        cost = sum(attempt.cost_usd for attempt in decision.attempts)
+        only_errors = {attempt.verdict for attempt in decision.attempts} == {"error"}
+        for tally in (total, policies[decision.policy]):
+            tally.add(decision.passed, only_errors, cost)
+        for attempt in decision.judged_attempts:
+            passed = {"passed": True, "failed": False}.get(attempt.verdict)
+            entries[attempt.entry].add(passed, attempt.verdict == "error", attempt.cost_usd)
+        rejected += not decision.plan
+        findings.update({finding["rule"] for finding in decision.findings})
+        # One entry alone would have made one call: the request as it came, before any retry grew it.
+        if first := next((attempt for attempt in decision.attempts if attempt.input_tokens), None):
+            input_tokens += first.input_tokens
+            output_tokens += first.output_tokens
+    alone = {entry.name: entry.cost(input_tokens, output_tokens) for entry in pool if entry.prices}
+    return {
+        "total": total.to_json() | {"rejected": rejected},
+        "policies": {name: tally.to_json() for name, tally in sorted(policies.items())},
+        "entries": {name: tally.to_json() for name, tally in sorted(entries.items())},
+        "findings": dict(findings.most_common()),
+        "estimated_savings": {
+            name: {"alone_usd": cost, "saved_usd": cost - total.cost_usd} for name, cost in alone.items()
+        },
+    }

@@ -1,0 +1,153 @@
+"""A pool entry: one model with its settings."""
+
+import os
+import re
+from functools import cached_property
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from classifier.model import ModelRef
+from router.catalog import TOKENS_PER_PRICE, ModelInfo, model_info
+
+AUTO, AUTO_CHEAP, AUTO_BEST, AUTO_VERIFIED = "auto", "auto-cheap", "auto-best", "auto-verified"
+POLICIES = (AUTO, AUTO_CHEAP, AUTO_BEST, AUTO_VERIFIED)
+
+_ANSWER_TOKENS = 500
+_REASONING_ANSWER_TOKENS = 2000
+# These sign in through their own SDK or run locally.
+_KEYLESS_PROVIDERS = frozenset({"bedrock", "sagemaker", "vertex_ai", "ollama", "ollama_chat", "lm_studio"})
+_ODD_KEY_VARIABLES = {"together_ai": "TOGETHERAI_API_KEY", "perplexity": "PERPLEXITYAI_API_KEY"}
+
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
+Count = Annotated[int, Field(gt=0, strict=True)]
+
+
+class Table(BaseModel):
+    """A table of the configuration. An unknown key is a mistake, never ignored."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+
+def check_variable_name(name: str | None) -> str | None:
+    if name is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError("must be the name of an environment variable, not the secret itself")
+    return name
+
+
+class Entry(Table):
+    name: str
+    model: str = Field(min_length=1)
+    aliases: tuple[str, ...] = ()
+    prior: str | None = None
+    api_base: str | None = None
+    api_key_env: str | None = None
+    reasoning_effort: str | None = None
+    input_price: Dollars | None = None
+    output_price: Dollars | None = None
+    output_tokens: Count | None = None
+    context_window: Count | None = None
+    supports_tools: bool | None = None
+    supports_images: bool | None = None
+
+    _check_key_variable = field_validator("api_key_env")(check_variable_name)
+
+    @field_validator("name")
+    @classmethod
+    def _check_name(cls, name: str) -> str:
+        # The name travels in a response header.
+        if not re.fullmatch(r"[!-~]([ -~]*[!-~])?", name):
+            raise ValueError("must be printable ASCII, with no space at either end")
+        return name
+
+    @field_validator("api_base")
+    @classmethod
+    def _check_address(cls, address: str | None) -> str | None:
+        if address is None:
+            return None
+        parts = urlsplit(address)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("must be a URL such as http://127.0.0.1:8080/v1")
+        if parts.password:
+            raise ValueError("must not hold a password; name a variable in api_key_env")
+        return address.rstrip("/")
+
+    @cached_property
+    def info(self) -> ModelInfo | None:
+        return model_info(self.model)
+
+    @cached_property
+    def ref(self) -> ModelRef:
+        return ModelRef(self.name, self.aliases, self.prior)
+
+    @cached_property
+    def provider(self) -> str:
+        prefix, slash, _ = self.model.partition("/")
+        if slash:
+            return prefix
+        if self.info is not None:
+            return self.info.provider
+        return "anthropic" if self.model.startswith("claude") else "openai"
+
+    @cached_property
+    def key_variable(self) -> str | None:
+        """The environment variable that holds the key, or None when the entry needs no key."""
+        if self.api_key_env is not None:
+            return self.api_key_env
+        if self.api_base is not None or self.provider in _KEYLESS_PROVIDERS:
+            return None
+        return _ODD_KEY_VARIABLES.get(self.provider, f"{self.provider.upper()}_API_KEY")
+
+    def has_key(self) -> bool:
+        return self.key_variable is None or bool(os.environ.get(self.key_variable, "").strip())
+
+    @cached_property
+    def prices(self) -> tuple[float, float] | None:
+        """USD per million input and output tokens, or None when neither the entry nor the catalog says."""
+        listed = (self.info.input_price, self.info.output_price) if self.info else (None, None)
+        input_price = listed[0] if self.input_price is None else self.input_price
+        output_price = listed[1] if self.output_price is None else self.output_price
+        if input_price is None and output_price is None:
+            return None
+        return input_price or 0.0, output_price or 0.0
+
+    @cached_property
+    def expected_output_tokens(self) -> int:
+        if self.output_tokens is not None:
+            return self.output_tokens
+        return _REASONING_ANSWER_TOKENS if self.reasoning_effort else _ANSWER_TOKENS
+
+    def cost(self, input_tokens: float, output_tokens: float | None = None) -> float:
+        """USD for one call; without `output_tokens`, for an answer of the expected length."""
+        input_price, output_price = self.prices or (0.0, 0.0)
+        if output_tokens is None:
+            output_tokens = self.expected_output_tokens
+        return (input_tokens * input_price + output_tokens * output_price) / TOKENS_PER_PRICE
+
+    @cached_property
+    def max_input_tokens(self) -> int | None:
+        return self.context_window or (self.info.context_window if self.info else None)
+
+    @cached_property
+    def takes_tools(self) -> bool:
+        return self._ability(self.supports_tools, "supports_function_calling")
+
+    @cached_property
+    def takes_images(self) -> bool:
+        return self._ability(self.supports_images, "supports_vision")
+
+    def _ability(self, configured: bool | None, flag: str) -> bool:
+        if configured is not None:
+            return configured
+        # A model that the catalog does not list gets the benefit of the doubt.
+        return self.info is None or bool(self.info.record.get(flag))
+
+
+def default_pool() -> tuple[Entry, ...]:
+    """Three roles, each borrowing the record of the measured model that played it in 2024."""
+    return (
+        Entry(name="claude", model="anthropic/claude-sonnet-5-5", prior="claude-3.5-sonnet"),
+        Entry(name="reasoning", model="openai/gpt-6.2-sol", prior="o1-preview", output_tokens=2000),
+        Entry(name="cheap", model="deepseek/deepseek-v4-flash", prior="deepseek-v2.5"),
+    )
