@@ -1,0 +1,1 @@
+"""Find test files in the text of a prompt, whatever wraps them."""
