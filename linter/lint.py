@@ -1,0 +1,63 @@
+"""Lint one test file."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from linter.diagnostics import Diagnostic
+from linter.facts import FileFacts
+from linter.ignoring import Suppressions
+from linter.rules.registry import choose_rules
+from linter.spec.reading import read_spec
+from linter.syntax import MAX_SOURCE_BYTES
+
+__all__ = ["MAX_SOURCE_BYTES", "LintResult", "lint_source"]
+
+
+class LintResult(NamedTuple):
+    diagnostics: tuple[Diagnostic, ...]
+    facts: FileFacts
+
+    @property
+    def unpassable(self) -> bool:
+        """Whether a finding shows that no answer can pass the file."""
+        return any(diagnostic.unpassable for diagnostic in self.diagnostics)
+
+
+def lint_source(
+    source: str,
+    *,
+    path: str | None = None,
+    target: str | None = None,
+    select: Collection[str] = (),
+    ignore: Collection[str] = (),
+    truncated: bool = False,
+) -> LintResult:
+    """Find what makes `source` a bad prompt. Safe to call from several threads.
+
+    `path` picks the grammar. `target` is the file that the model is asked for, when that is known for
+    sure. A `truncated` source is only part of a file, so it is never unpassable and gets no fixes.
+    Raises `SourceLimitError` past the limits of size and depth, and `UnknownRuleError`.
+    """
+    rules = [rule for rule in choose_rules(select, ignore) if not (truncated and rule.needs_whole_file)]
+    spec = read_spec(source, path, target)
+    findings = [(rule, finding) for rule in rules for finding in rule.check(spec)]
+    if not findings:
+        return LintResult((), spec.facts)
+    syntax = spec.source.syntax
+    positions = syntax.positions(offset for _, finding in findings for offset in (finding.start, finding.end))
+    suppressions = Suppressions(syntax)
+    diagnostics = tuple(
+        Diagnostic(
+            rule.name,
+            finding.severity,
+            *positions[finding.start],
+            *positions[finding.end],
+            finding.message,
+            unpassable=finding.unpassable and not truncated,
+            hint=rule.hint,
+            fix=None if truncated else finding.fix,
+        )
+        for rule, finding in sorted(findings, key=lambda pair: pair[1].start)
+        if not suppressions.hides(rule.name, finding.start, positions[finding.start][0])
+    )
+    return LintResult(diagnostics, spec.facts)

@@ -1,0 +1,1 @@
+"""Read a parsed file as a specification: its imports, tests, mocks, queries and assertions."""

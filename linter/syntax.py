@@ -1,0 +1,136 @@
+"""Parse JavaScript, JSX, TypeScript, TSX and Flow with tree-sitter, within stated limits."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from tree_sitter import Language, Node, Parser
+
+from linter.errors import SpecrouteError
+
+MAX_SOURCE_BYTES = 1024 * 1024
+MAX_DEPTH = 2000
+
+_BOM = b"\xef\xbb\xbf"
+
+
+class SourceLimitError(SpecrouteError):
+    """The source is too large or too deeply nested to lint."""
+
+
+class Syntax:
+    """A source's UTF-8 bytes and the root of their syntax tree."""
+
+    __slots__ = ("data", "root")
+
+    def __init__(self, data: bytes, root: Node) -> None:
+        self.data = data
+        self.root = root
+
+    def text(self, node: Node) -> str:
+        return self.data[node.start_byte : node.end_byte].decode("utf-8", "replace")
+
+    def ancestors(self, node: Node) -> list[Node]:
+        """The nodes around `node`, innermost first. Each `Node.parent` would search from the root."""
+        path = []
+        current: Node | None = self.root
+        while current is not None and current != node:
+            path.append(current)
+            current = current.child_with_descendant(node)
+        return path[::-1]
+
+    def errors(self) -> Iterator[Node]:
+        """The outermost places that did not parse, in source order."""
+        pending = [self.root]
+        while pending:
+            node = pending.pop()
+            broken = [] if node.is_error else [child for child in node.children if child.has_error]
+            if node.has_error and not broken:
+                yield node
+            pending += reversed(broken)
+
+    def unread_words(self) -> set[str]:
+        """The words in the places that did not parse. Scope analysis may be wrong about these names."""
+        return {word for error in self.errors() for word in re.findall(r"[\w$]+", self.text(error))}
+
+    def positions(self, offsets: Iterable[int]) -> dict[int, tuple[int, int]]:
+        """Map byte offsets to 1-based lines and character columns, in one pass."""
+        found = {}
+        line = column = 1
+        done = len(_BOM) if self.data.startswith(_BOM) else 0
+        for offset in sorted(set(offsets)):
+            passed = self.data[done:offset].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            if done and self.data[done - 1 : done + 1] == b"\r\n":
+                passed = passed[1:]
+            if breaks := passed.count(b"\n"):
+                line, column = line + breaks, 1
+            column += len(decode(passed[passed.rfind(b"\n") + 1 :]))
+            found[offset] = line, column
+            done = max(done, offset)
+        return found
+
+
+def encode(source: str) -> bytes:
+    """The bytes that offsets refer to. A lone surrogate, which JSON can carry, survives."""
+    return source.encode("utf-8", "surrogatepass")
+
+
+def decode(data: bytes) -> str:
+    try:
+        return data.decode("utf-8", "surrogatepass")
+    except UnicodeDecodeError:  # the parser may cut a lone surrogate in two
+        return data.decode("utf-8", "replace")
+
+
+def parse(source: str, path: str | None = None) -> Syntax:
+    """Parse with the first grammar that fits, or else the one that leaves the least unread."""
+    data = encode(source)
+    if len(data) > MAX_SOURCE_BYTES:
+        raise SourceLimitError(
+            f"too large to lint: {len(data):,} bytes, and the limit is {MAX_SOURCE_BYTES:,}"
+        )
+    # The grammars end a statement only at a line feed.
+    readable = re.sub(rb"\r(?!\n)", b"\n", data) if b"\r" in data else data
+    attempts = []
+    for grammar in _grammars(data, path):
+        syntax = Syntax(data, Parser(_language(grammar)).parse(readable).root_node)
+        _check_depth(syntax.root)
+        if not syntax.root.has_error:
+            return syntax
+        attempts.append(syntax)
+    return min(attempts, key=lambda tried: sum(1 + e.end_byte - e.start_byte for e in tried.errors()))
+
+
+def _grammars(data: bytes, path: str | None) -> tuple[str, ...]:
+    suffix = (path or "").rpartition(".")[2].lower()
+    if suffix in ("ts", "mts", "cts"):
+        return "typescript", "tsx"
+    if suffix == "tsx" or b"@flow" in data[:1000]:
+        return "tsx", "javascript"
+    if suffix in ("js", "jsx", "mjs", "cjs"):
+        return "javascript", "tsx"
+    return "javascript", "tsx", "typescript"
+
+
+@cache
+def _language(grammar: str) -> Language:
+    if grammar == "javascript":
+        import tree_sitter_javascript
+
+        return Language(tree_sitter_javascript.language())
+    import tree_sitter_typescript
+
+    if grammar == "tsx":
+        return Language(tree_sitter_typescript.language_tsx())
+    return Language(tree_sitter_typescript.language_typescript())
+
+
+def _check_depth(root: Node) -> None:
+    pending = [(root, MAX_DEPTH)]
+    while pending:
+        node, room = pending.pop()
+        if node.descendant_count <= room:
+            continue
+        if room == 0:
+            raise SourceLimitError(f"nested too deeply to lint: the limit is {MAX_DEPTH:,} levels of syntax")
+        pending += [(child, room - 1) for child in node.children]
