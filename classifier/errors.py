@@ -1,0 +1,15 @@
+"""What can go wrong with outcomes, training and stored classifiers."""
+
+from linter.errors import SpecrouteError
+
+
+class OutcomesError(SpecrouteError):
+    """A file of outcomes or a run log cannot be read. The message names the file and the line."""
+
+
+class TrainingError(SpecrouteError):
+    """The outcomes are not enough to train on."""
+
+
+class ClassifierFileError(SpecrouteError):
+    """A stored classifier cannot be used."""

@@ -1,0 +1,1 @@
+"""The numerical steps of training. Serving imports none of this."""

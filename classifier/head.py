@@ -1,0 +1,107 @@
+"""The fitted weights for one kind of prompt, and the arithmetic that turns them into a chance.
+
+    chance = Φ(level + slope × shared ease + the model's own score + its terms for the file's format)
+
+Difficulty is mostly common to all models, so one score learns it from every outcome, and a model
+needs only a few numbers of its own. This is plain Python: serving loads no numerical library.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from classifier.features import Features
+
+# Models differ most on these flags, so each model has its own weight for them.
+FORMAT_FLAGS = ("combined", "raw_imports", "unpassable")
+
+
+def _normal_cdf(margin: float) -> float:
+    return 0.5 * math.erfc(-margin / math.sqrt(2))
+
+
+@dataclass(frozen=True, slots=True)
+class Inputs:
+    """Features as the weights see them. Most are zero, and only the others are listed."""
+
+    values: Sequence[tuple[str, float]]
+    terms: Sequence[int]
+
+    @classmethod
+    def of(cls, features: Features, ranges: Mapping[str, tuple[float, float]]) -> "Inputs":
+        """Hold values at the top of their training range: a line says nothing beyond it."""
+        values = [
+            (name, math.log1p(min(value, ranges[name][1])))
+            for name, value in features.values.items()
+            if value and name in ranges
+        ]
+        return cls(values, features.terms)
+
+
+@dataclass(frozen=True)
+class Score:
+    """A linear function of the values' logarithms and of the hashed words that are present."""
+
+    bias: float = 0.0
+    weights: Mapping[str, float] = field(default_factory=dict)
+    term_weights: Mapping[int, float] = field(default_factory=dict)
+
+    def of(self, inputs: Inputs) -> float:
+        total = self.bias
+        if weights := self.weights:
+            total += sum([weights[name] * value for name, value in inputs.values if name in weights])
+        if (terms := self.term_weights) and inputs.terms:
+            total += sum([terms[term] for term in inputs.terms if term in terms]) / math.sqrt(
+                len(inputs.terms)
+            )
+        return total
+
+    def plus(self, other: "Score", factor: float = 1.0) -> "Score":
+        weights, terms = dict(self.weights), dict(self.term_weights)
+        for name, weight in other.weights.items():
+            weights[name] = weights.get(name, 0.0) + factor * weight
+        for term, weight in other.term_weights.items():
+            terms[term] = terms.get(term, 0.0) + factor * weight
+        return Score(self.bias + factor * other.bias, weights, terms)
+
+
+@dataclass(frozen=True)
+class Record:
+    """What is known of one model, from `tasks` measured tasks.
+
+    `gap` is its measured pass rate on passable combined tasks less the square of its rate on single ones.
+    """
+
+    name: str
+    tasks: int
+    level: float
+    slope: float
+    combined: float
+    raw_imports: float
+    unpassable: float
+    loading: float
+    own: Score = Score()
+    gap: float | None = None
+
+    def chance(self, ease: float, inputs: Inputs, values: Mapping[str, float]) -> float:
+        margin = self.level + self.slope * ease + self.own.of(inputs)
+        margin += self.combined * values.get("combined", 0)
+        margin += self.raw_imports * values.get("raw_imports", 0)
+        margin += self.unpassable * values.get("unpassable", 0)
+        return _normal_cdf(margin)
+
+    def typical_chance(self) -> float:
+        return _normal_cdf(self.level)
+
+
+@dataclass(frozen=True)
+class Head:
+    """`records` is keyed by `model_key`. `ranges` holds each feature's least and greatest value in training."""
+
+    ranges: Mapping[str, tuple[float, float]]
+    ease: Score
+    records: Mapping[str, Record]
+    average: Record
+    importances: Mapping[str, float]
+    combined_ease: tuple[float, ...] = ()
+    """Quantiles of the shared ease on combined tasks, for later trainings that have only single ones."""

@@ -1,0 +1,98 @@
+"""Read and write per-task outcomes: JSON Lines, CSV or a run log, gzipped or not."""
+
+import gzip
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from classifier import run_log
+from classifier.errors import OutcomesError
+from classifier.readers.json_lines import read_json_lines
+from classifier.readers.lines import format_line, read_lines
+from classifier.readers.spreadsheet import read_spreadsheet
+from classifier.tasks import Outcome, Task, prompt_fingerprint
+from linter.files import replace_file
+
+__all__ = ["Outcome", "Task", "read_outcomes", "write_outcomes"]
+
+
+def _completed(path: Path, rows: Iterable[tuple[int, Task]]) -> Iterator[Task]:
+    """Fill in what a row may leave out: its id, its group, or the prompt that an earlier row gave."""
+    first_rows: dict[str, tuple[int, Task]] = {}
+    for number, task in rows:
+        has_prompt = bool(task.prompt.strip())
+        if not has_prompt and task.task_id not in first_rows:
+            raise OutcomesError(f"{path}:{number}: the prompt is empty")
+        if not (task.task_id and task.group):
+            task_id = task.task_id or f"{prompt_fingerprint(task.prompt):012x}"
+            task = replace(task, task_id=task_id, group=task.group or task_id)
+        first_number, first = first_rows.setdefault(task.task_id, (number, task))
+        if first is task:
+            yield task
+        elif has_prompt and task.prompt.split() != first.prompt.split():
+            raise OutcomesError(
+                f"{path}:{number}: task {task.task_id} has another prompt on line {first_number}"
+            )
+        else:
+            yield replace(task, prompt=first.prompt)
+
+
+def _read_file(path: Path) -> Iterable[Task]:
+    rest = read_lines(path)
+    start = []
+    for line in rest:
+        start.append(line)
+        if line.strip():
+            break
+    else:
+        raise OutcomesError(f"{path}: the file is empty")
+    lines = itertools.chain(start, rest)
+    if run_log.is_header(start[-1]):
+        return run_log.tasks_of(run_log.parse_run_log(path, lines).samples)
+    is_json = start[-1].lstrip().startswith("{") or ".jsonl" in path.name.casefold()
+    return _completed(path, read_json_lines(path, lines) if is_json else read_spreadsheet(path, lines))
+
+
+def _merged(task: Task, more: Task) -> Task:
+    outcomes = dict(task.outcomes)
+    for model, outcome in more.outcomes.items():
+        outcomes[model] = outcomes[model].pooled_with(outcome) if model in outcomes else outcome
+    return replace(task, outcomes=outcomes)
+
+
+def read_outcomes(paths: Iterable[Path | str]) -> list[Task]:
+    """Read every file. Rows with the same id and prompt are one task; tasks with no outcome are dropped."""
+    tasks: dict[tuple[str, str], Task] = {}
+    for path in {Path(given).resolve(): Path(given) for given in paths}.values():
+        has_outcomes = False
+        for task in _read_file(path):
+            if task.outcomes:
+                has_outcomes = True
+                key = task.task_id, task.prompt
+                tasks[key] = _merged(tasks[key], task) if key in tasks else task
+        if not has_outcomes:
+            raise OutcomesError(f"{path}: no task has a pass or a fail")
+    return list(tasks.values())
+
+
+def _outcome_json(outcome: Outcome) -> dict[str, float]:
+    cost = {} if outcome.cost_usd is None else {"cost_usd": outcome.cost_usd}
+    return {"passed": outcome.passed, "runs": outcome.runs, **cost}
+
+
+def write_outcomes(tasks: Iterable[Task], path: Path) -> None:
+    """Write JSON Lines, gzipped if the name ends in .gz. The file is replaced whole or not at all."""
+    data = b"".join(
+        format_line(
+            {
+                "task_id": task.task_id,
+                "group": task.group,
+                **task.extras,
+                "prompt": task.prompt,
+                "outcomes": {model: _outcome_json(outcome) for model, outcome in task.outcomes.items()},
+            }
+        )
+        for task in tasks
+    )
+    replace_file(path, gzip.compress(data, mtime=0) if path.suffix.casefold() == ".gz" else data)

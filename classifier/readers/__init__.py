@@ -1,0 +1,1 @@
+"""The file formats of outcomes, as people and spreadsheets save them."""

@@ -1,0 +1,39 @@
+"""A task and how each model did on it."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """`passed` is the share of `runs` that passed. The cost is that of one run."""
+
+    passed: float
+    runs: int = 1
+    cost_usd: float | None = None
+
+    def pooled_with(self, other: "Outcome") -> "Outcome":
+        runs = self.runs + other.runs
+        passed = (self.passed * self.runs + other.passed * other.runs) / runs
+        if self.cost_usd is None or other.cost_usd is None:
+            return Outcome(passed, runs, other.cost_usd if self.cost_usd is None else self.cost_usd)
+        return Outcome(passed, runs, (self.cost_usd * self.runs + other.cost_usd * other.runs) / runs)
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """A model that did not run is absent from `outcomes`. `extras` holds the file's other fields."""
+
+    task_id: str
+    group: str
+    prompt: str
+    outcomes: Mapping[str, Outcome]
+    extras: Mapping[str, Any] = field(default_factory=dict)
+
+
+def prompt_fingerprint(prompt: str) -> int:
+    """Identify a prompt whatever its task id and its white space."""
+    words = b" ".join(prompt.encode("utf-8", "replace").split())
+    return int.from_bytes(hashlib.blake2b(words, digest_size=6).digest())

@@ -1,0 +1,137 @@
+"""Train a classifier from outcomes."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from classifier.errors import TrainingError
+from classifier.examples import Example
+from classifier.fitting.design import Design, Floats, build_design, value_table
+from classifier.fitting.formats import fill_in_formats
+from classifier.fitting.observations import Observations, observe
+from classifier.fitting.records import BLANK_RECORD, Training, fit_records
+from classifier.fitting.scores import assign_folds, fit_own_scores, fit_shared_score, separate_ease
+from classifier.head import FORMAT_FLAGS, Head, Inputs, Record, Score
+from classifier.model import Classifier, ModelRef, model_key, prior_keys
+
+__all__ = ["Example", "starting_point", "train"]
+
+_BLANK_HEAD = Head({}, Score(), {}, BLANK_RECORD, {})
+_EASE_QUANTILES = np.linspace(0.025, 0.975, 20)
+
+
+def train(
+    examples: Sequence[Example], models: Sequence[ModelRef] = (), base: Classifier | None = None
+) -> Classifier:
+    """Fit a classifier. The same examples always give the same weights.
+
+    `models` gives aliases and priors. With `base`, the weights start from that classifier's, and its
+    records stay available as priors; it must not have been trained on tasks that will judge the result.
+    """
+    examples = [example for example in examples if example.outcomes]
+    if not examples:
+        raise TrainingError("there is nothing to train on: no task has a pass or a fail")
+    files = [example for example in examples if example.features.has_test_file]
+    texts = [example for example in examples if not example.features.has_test_file]
+    base_files, base_text = (base.files, base.text) if base else (None, None)
+    fingerprints = frozenset(example.fingerprint for example in examples if example.fingerprint is not None)
+    return Classifier(
+        _fit_head(files, models, base_files or _BLANK_HEAD) if files else base_files,
+        _fit_head(texts, models, base_text or _BLANK_HEAD) if texts else base_text,
+        fingerprints | base.fingerprints if base else fingerprints,
+    )
+
+
+def starting_point(shipped: Classifier, examples: Sequence[Example]) -> Classifier | None:
+    """The shipped classifier, unless it has already learnt some of these outcomes: they would count twice."""
+    measured = shipped.files.records if shipped.files else {}
+    repeated = any(
+        example.fingerprint in shipped.fingerprints
+        and any(model_key(name) in measured for name in example.outcomes)
+        for example in examples
+    )
+    return None if repeated else shipped
+
+
+def _priors(
+    observed: Mapping[str, Observations], models: Sequence[ModelRef], base: Head
+) -> tuple[dict[str, Record], dict[str, str]]:
+    """A model starts from its earlier record, else from its prior's new record, else from its prior's old one."""
+    inherited, parents = {}, {}
+    for key, seen in observed.items():
+        model = next((model for model in models if key in model.keys), ModelRef(seen.name))
+        for candidate in (*model.keys, *prior_keys(model, models)):
+            if candidate in observed and candidate not in model.keys:
+                parents[key] = candidate
+                break
+            if candidate in base.records:
+                inherited[key] = base.records[candidate]
+                break
+    return inherited, parents
+
+
+def _ranges(names: Sequence[str], table: Floats, base: Head) -> dict[str, tuple[float, float]]:
+    ranges = {name: (0.0, high) for name, (_, high) in base.ranges.items()}
+    for name, low, high in zip(names, table.min(axis=0).tolist(), table.max(axis=0).tolist(), strict=True):
+        base_low, base_high = base.ranges.get(name, (0.0, 0.0)) if base.ranges else (low, high)
+        ranges[name] = min(low, base_low), max(high, base_high)
+    return ranges
+
+
+def _scored(score: Score, inputs: Sequence[Inputs], tasks: int) -> Floats:
+    return np.array([score.of(item) for item in inputs]) if inputs else np.zeros(tasks)
+
+
+def _importances(design: Design, coefficients: Floats, base: Head) -> dict[str, float]:
+    counted = len(design.names)
+    importances = dict(base.importances)
+    for name, effect in zip(design.names, coefficients[:counted] * design.deviations, strict=True):
+        if effect:
+            importances[name] = importances.get(name, 0.0) + float(effect)
+    if sparse.issparse(design.matrix):
+        importances["words"] = float(
+            np.std(design.matrix @ np.append(np.zeros(counted), coefficients[counted:]))
+        )
+    return importances
+
+
+def _fit_head(examples: Sequence[Example], models: Sequence[ModelRef], base: Head) -> Head:
+    features = [example.features for example in examples]
+    names, table = value_table(features)
+    ranges = _ranges(names, table, base)
+    flags = np.array([[item.values.get(flag, 0) for flag in FORMAT_FLAGS] for item in features], dtype=float)
+    design = build_design(features, names, table)
+    folds = assign_folds([example.group for example in examples])
+    observed = observe(examples, models)
+    inherited, parents = _priors(observed, models, base)
+
+    base_inputs = [Inputs.of(item, ranges) for item in features] if base.ranges else []
+    base_ease = _scored(base.ease, base_inputs, len(features))
+    # Raw and unpassable files fail for reasons that say nothing of what makes other files hard.
+    ordinary = ~flags[:, 1:].any(axis=1)
+    ordinary_observed = {key: seen.within(ordinary) for key, seen in observed.items()}
+    ease, left_over = separate_ease(ordinary_observed, base_ease)
+    shared = fit_shared_score(design, folds, np.flatnonzero(ordinary), ease)
+
+    training = Training(
+        observed,
+        base_ease + shared.held_out,
+        flags,
+        fit_own_scores(design, folds, ordinary_observed, left_over),
+        {key: (record, _scored(record.own, base_inputs, len(features))) for key, record in inherited.items()},
+        parents,
+    )
+    fitted, average = fit_records(training, base.average)
+    records, average = fill_in_formats(training, fitted, average, np.array(base.combined_ease))
+    combined_ease = training.ease[ordinary & (flags[:, 0] > 0)]
+    return Head(
+        ranges,
+        base.ease.plus(shared.score),
+        {**base.records, **records},
+        average,
+        _importances(design, shared.coefficients, base),
+        tuple(np.quantile(combined_ease, _EASE_QUANTILES).tolist())
+        if len(combined_ease)
+        else base.combined_ease,
+    )
