@@ -1,11 +1,23 @@
 """Turn a prompt into the numbers that the classifier reads. A task's id and group never reach here."""
 
+import contextlib
+import functools
+import re
+import sys
 from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from classifier.demands import count_demands
 from classifier.text_features import measure_text
+from classifier.tokens import count_tokens
+from linter.lint import LintResult, lint_source
+from linter.prompts.find import find_test_files
+from linter.syntax import SourceLimitError
+
+# WebApp1K gives each feature a test of success and a test of failure.
+_TESTS_OF_TWO_FEATURES = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,10 +37,49 @@ class Features:
         return cls(dict(data["values"]), data["has_test_file"], terms)
 
 
+def _plain(text: str) -> str:
+    """The same text must not look longer for having been saved on Windows."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+@functools.lru_cache(maxsize=32)
+def _query_feature(kind: str) -> str:
+    return "queries_by" + re.sub("(?=[A-Z])", "_", kind).lower()
+
+
 def text_features(prompt: str) -> Features:
-    values, terms = measure_text(prompt.replace("\r\n", "\n"))
+    values, terms = measure_text(_plain(prompt))
     return Features(values, False, terms or ())
 
 
+def file_features(source: str, result: LintResult) -> Features:
+    """Read the features off the linter's facts and findings, with no second parse."""
+    facts = result.facts
+    values: dict[str, float] = {
+        "tests": facts.tests,
+        "endpoints": len(facts.endpoints),
+        "tokens": count_tokens(_plain(source)),
+        "expectations": facts.expectations,
+        "user_events": facts.user_events,
+        "mock_depth": facts.mock_depth,
+        "raw_imports": int(facts.raw_imports),
+        "uses_react": int(facts.uses_react),
+        "combined": int(facts.tests >= _TESTS_OF_TWO_FEATURES),
+        "unpassable": int(result.unpassable),
+    }
+    for kind, count in facts.queries.items():
+        values[_query_feature(kind)] = count
+    for diagnostic in result.diagnostics:
+        name = sys.intern(f"finding:{diagnostic.rule}")
+        values[name] = values.get(name, 0) + 1
+    values |= count_demands(facts.cases)
+    return Features(values, True)
+
+
 def prompt_features(prompt: str) -> Features:
+    """The features of the prompt's last test file as it is written, or those of its text if it has none."""
+    for file in reversed(find_test_files(prompt)):
+        with contextlib.suppress(SourceLimitError):
+            result = lint_source(file.source, path=file.path, target=file.target, truncated=file.truncated)
+            return file_features(file.source, result)
     return text_features(prompt)
