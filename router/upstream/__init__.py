@@ -1,0 +1,1 @@
+"""Everything between a chosen pool entry and its provider."""

@@ -1,0 +1,1 @@
+"""Serves the Responses API from upstreams that speak only chat."""

@@ -1,0 +1,182 @@
+"""Calls one entry: picks the protocol that it speaks, and adapts the request until it is accepted."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+from router.pool import Entry
+from router.upstream.bridge.reply import ResponseBuilder
+from router.upstream.bridge.request import to_chat
+from router.upstream.bridge.tools import Toolbox
+from router.upstream.encoding import dumps, load_object, objects
+from router.upstream.endpoints import base_url, origin, serves_responses
+from router.upstream.errors import BrokenReply, UntranslatableRequest, UpstreamError, reported_error
+from router.upstream.learning import learn
+from router.upstream.passthrough import PassThrough
+from router.upstream.quirks import adapt, known_quirks
+from router.upstream.reasoning import Issuers, own_messages_only
+from router.upstream.replay import as_stream
+from router.upstream.reply import Reply, is_answer
+from router.upstream.request import Request
+from router.upstream.stream import Stream
+from router.upstream.translated import Translator
+from router.upstream.transport import EventSource, WholeBody, finished_source
+from router.upstream.watch import ChatWatcher, ResponsesWatcher, Watcher
+
+log = logging.getLogger(__name__)
+
+_MOST_ADAPTATIONS = 6
+_MOST_REMEMBERED_QUIRKS = 64
+_NO_SUCH_ENDPOINT = (404, 405, 501)
+# Local servers have a Responses endpoint that knows only plain functions.
+_UNKNOWN_TOOL_KIND = re.compile(r"namespace|additional_tools|custom|tool.{0,12}type|type.{0,12}tool", re.I)
+
+
+class Caller:
+    """Remembers what the entry has rejected, so that each lesson costs one call."""
+
+    def __init__(self, entry: Entry, direct: PassThrough, translator: Translator, issuers: Issuers) -> None:
+        self.entry = entry
+        self._direct = direct
+        self._translator = translator
+        self._issuers = issuers
+        self._quirks = dict.fromkeys(("chat", "responses"), known_quirks(entry))
+        self._passes_through = base_url(entry) is not None
+        self._speaks_responses = serves_responses(entry)
+        self._speaks_only_responses = entry.info is not None and entry.info.record.get("mode") == "responses"
+        self._tools_need_responses = False
+
+    @property
+    def needs_litellm(self) -> bool:
+        return not self._passes_through or self._speaks_only_responses
+
+    async def call(self, request: Request, chosen: Entry) -> Reply | Stream:
+        """`chosen` is the entry that holds the conversation; it differs from this one in a fallback."""
+        if request.api == "chat":
+            with self._well_formed():
+                chat = own_messages_only(request, self.entry, chosen)
+            return self._finish(request, await self._send_chat(chat))
+        if not self._speaks_responses:
+            return await self._call_through_chat(request)
+        try:
+            return await self._call_responses(request, chosen)
+        except UpstreamError as error:
+            if self.entry.api_base is None or not _lacks_responses(error):
+                raise
+            try:
+                reply = await self._call_through_chat(request)
+            except UntranslatableRequest as untranslatable:
+                raise untranslatable if error.status in _NO_SUCH_ENDPOINT else error from None
+        # A 404 can also be about something that this one request refers to.
+        self._speaks_responses = _refers_to_stored_items(request)
+        return reply
+
+    async def _call_responses(self, request: Request, chosen: Entry) -> Reply | Stream:
+        stored = request.body.get("previous_response_id") or request.body.get("conversation")
+        if stored and origin(chosen) != origin(self.entry):
+            raise UntranslatableRequest(self.entry, "the conversation is stored at another provider")
+        with self._well_formed():
+            own = self._issuers.own_items_only(request, self.entry, chosen)
+        return self._finish(request, await self._send(own))
+
+    async def _call_through_chat(self, request: Request) -> Reply | Stream:
+        with self._well_formed():
+            toolbox = Toolbox(request)
+            chat = to_chat(request, self.entry, toolbox)
+        return self._finish(
+            request, await self._send_chat(chat), ResponseBuilder(request, self.entry, toolbox)
+        )
+
+    async def _send_chat(self, request: Request) -> WholeBody | EventSource:
+        has_tools = bool(request.body.get("tools"))
+        if self._speaks_only_responses or (has_tools and self._tools_need_responses):
+            return await self._send(request, by_responses=self.entry.provider == "openai")
+        try:
+            return await self._send(request)
+        except UpstreamError as error:
+            # OpenAI's newer models take tools and reasoning together only in the Responses API.
+            if self.entry.provider != "openai" or error.retryable or "v1/responses" not in error.detail:
+                raise
+        received = await self._send(request, by_responses=True)
+        self._tools_need_responses = True
+        return received
+
+    async def _send(self, request: Request, *, by_responses: bool = False) -> WholeBody | EventSource:
+        known = quirks = self._quirks[request.api]
+        for attempts_left in range(_MOST_ADAPTATIONS, -1, -1):
+            with self._well_formed():
+                sent = adapt(request, self.entry, quirks)
+            try:
+                if self._passes_through and not by_responses:
+                    received = await self._direct.send(self.entry, sent)
+                else:
+                    received = await self._translator.send(self.entry, sent, by_responses=by_responses)
+                break
+            except UpstreamError as error:
+                tried, quirks = quirks, learn(quirks, self.entry, sent, error)
+                if quirks == tried or not attempts_left:
+                    raise
+                log.info("adapting the request after a refusal: %r", str(error))
+        if (
+            quirks is not known
+            and len(quirks.dropped) + len(quirks.dropped_values) <= _MOST_REMEMBERED_QUIRKS
+        ):
+            self._quirks[request.api] = quirks
+        return received
+
+    def _finish(
+        self, request: Request, received: WholeBody | EventSource, bridge: ResponseBuilder | None = None
+    ) -> Reply | Stream:
+        if isinstance(received, EventSource):
+            return Stream(request, received, self._watcher(request, bridged=bridge is not None), bridge)
+        reply = self._reply(request, received, bridge)
+        if not request.streamed:
+            return reply
+        # The server ignored `stream`. The watcher reads the usage, and hides it if need be.
+        events = as_stream(reply, replace(request, body={"stream_options": {"include_usage": True}}))
+        return self._finish(request, finished_source(self.entry, events, received.headers))
+
+    def _reply(self, request: Request, received: WholeBody, bridge: ResponseBuilder | None) -> Reply:
+        content, body = received.content, load_object(received.content) or {}
+        if body.get("error"):
+            raise reported_error(self.entry, body)
+        if not is_answer("chat" if bridge else request.api, body):
+            raise BrokenReply(self.entry, "the reply is not a model's answer; check api_base")
+        if bridge is not None:
+            body = bridge.whole(body)
+            content = dumps(body)
+        elif request.api == "responses":
+            self._issuers.remember(self.entry, objects(body["output"]))
+        return Reply(self.entry, request, content, body, received.headers)
+
+    def _watcher(self, request: Request, *, bridged: bool) -> Watcher:
+        if bridged or request.api == "chat":
+            return ChatWatcher(self.entry, show_usage=bridged or request.wants_usage)
+        return ResponsesWatcher(self.entry, partial(self._issuers.remember, self.entry))
+
+    @contextmanager
+    def _well_formed(self) -> Iterator[None]:
+        """Turn a part of the request that has the wrong shape into a 400."""
+        try:
+            yield
+        except KeyError as error:
+            raise UntranslatableRequest(
+                self.entry, f"a message, item or tool lacks the field {error}"
+            ) from None
+        except (AttributeError, TypeError) as error:
+            raise UntranslatableRequest(
+                self.entry, f"a field of the request has the wrong type: {error}"
+            ) from None
+
+
+def _lacks_responses(error: UpstreamError) -> bool:
+    if error.status in _NO_SUCH_ENDPOINT:
+        return error.code != "model_not_found"
+    return error.status in (400, 422) and bool(_UNKNOWN_TOOL_KIND.search(error.detail))
+
+
+def _refers_to_stored_items(request: Request) -> bool:
+    return any(item.get("type") == "reasoning" and item.get("id") for item in objects(request.history))

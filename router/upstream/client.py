@@ -1,0 +1,114 @@
+"""Calls pool entries, falling back to the next one when an entry is at fault."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, Self, cast
+
+from router.config import Config
+from router.pool import Entry
+from router.upstream.caller import Caller
+from router.upstream.encoding import Json
+from router.upstream.errors import UpstreamError, UpstreamTimeout
+from router.upstream.passthrough import PassThrough
+from router.upstream.reasoning import Issuers
+from router.upstream.reply import Reply
+from router.upstream.request import Request
+from router.upstream.stream import Stream
+from router.upstream.translated import Translator
+
+_LONGEST_RETRY_AFTER_SECONDS = 900
+
+OnFailure = Callable[[Entry, UpstreamError, float], None]
+
+
+class Upstreams:
+    """An async context manager for one event loop. Its calls raise only `UpstreamError`."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._translator = Translator(config.routing)
+        self._issuers = Issuers()
+        self._callers: dict[str, Caller] = {}
+        self._cooling_until: dict[str, float] = {}
+
+    async def __aenter__(self) -> Self:
+        self._direct = PassThrough(self._config.routing)
+        if any(entry.has_key() and self._caller(entry).needs_litellm for entry in self._config.models):
+            self._translator.start_loading()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._direct.aclose()
+        await self._translator.aclose()
+
+    async def open(self, entry: Entry, request: Request) -> Reply | Stream:
+        """A `Stream` if the request asks for one, once its first event has arrived; otherwise a `Reply`."""
+        return await self._open(entry, request, chosen=entry)
+
+    async def open_first(
+        self, entries: Sequence[Entry], request: Request, on_failure: OnFailure | None = None
+    ) -> Reply | Stream:
+        """Try the chosen entry, `entries[0]`, and then the others; those that are cooling down come last.
+
+        If none answers, the chosen entry's error is raised.
+        """
+        chosen, errors = entries[0], {}
+        for entry in sorted(entries, key=self.is_cooling):
+            started = time.monotonic()
+            try:
+                return await self._open(entry, request, chosen)
+            except UpstreamError as error:
+                errors[entry.name] = error
+                if on_failure is not None:
+                    on_failure(entry, error, time.monotonic() - started)
+                if entry is chosen and not error.retryable:
+                    break
+        raise errors[chosen.name]
+
+    async def fetch(self, entry: Entry, request: Request, chosen: Entry | None = None) -> Reply:
+        """The finished reply, even to a request for a stream. `chosen` is as in `open_first`."""
+        return cast(Reply, await self._open(entry, request.unstreamed(), chosen or entry))
+
+    async def complete(self, entry: Entry, messages: Sequence[Json], **parameters: Any) -> Reply:
+        return await self.fetch(entry, Request("chat", {"messages": list(messages), **parameters}))
+
+    def is_cooling(self, entry: Entry) -> bool:
+        return self._cooling_until.get(entry.name, 0.0) > time.monotonic()
+
+    async def _open(self, entry: Entry, request: Request, chosen: Entry) -> Reply | Stream:
+        caller = self._caller(entry)
+        if caller.needs_litellm:
+            await self._translator.wait_until_loaded()
+        try:
+            return await self._call_in_time(caller, request, chosen)
+        except UpstreamError as error:
+            self._cool_down(error)
+            raise
+
+    async def _call_in_time(self, caller: Caller, request: Request, chosen: Entry) -> Reply | Stream:
+        started, limit = time.monotonic(), self._config.routing.timeout_seconds
+        try:
+            async with asyncio.timeout(limit):
+                reply = await caller.call(request, chosen)
+                if isinstance(reply, Reply):
+                    return replace(reply, latency_s=time.monotonic() - started)
+                await reply.begin(started, self._cool_down)
+                return reply
+        except TimeoutError:
+            raise UpstreamTimeout(caller.entry, f"no answer in {limit:g} s") from None
+
+    def _cool_down(self, error: UpstreamError) -> None:
+        if not error.retryable:
+            return
+        seconds = self._config.routing.cooldown_seconds
+        if error.retry_after is not None:
+            seconds = min(error.retry_after, _LONGEST_RETRY_AFTER_SECONDS)
+        self._cooling_until[error.entry] = time.monotonic() + seconds
+
+    def _caller(self, entry: Entry) -> Caller:
+        caller = self._callers.get(entry.name)
+        if caller is None or (caller.entry is not entry and caller.entry != entry):
+            caller = self._callers[entry.name] = Caller(entry, self._direct, self._translator, self._issuers)
+        return caller

@@ -1,0 +1,75 @@
+"""Where an entry is called, and with which key. Only the configuration and the environment decide this."""
+
+import ipaddress
+import os
+import urllib.request
+from urllib.parse import urlsplit
+
+from router.pool import Entry
+from router.upstream.errors import MissingKey
+
+# These speak OpenAI's chat protocol as it is. None: the user runs the server, and gives `api_base`.
+_OPENAI_COMPATIBLE = {
+    "openai": "https://api.openai.com/v1",
+    "deepseek": "https://api.deepseek.com/v1",
+    "openrouter": "https://openrouter.ai/api/v1",
+    "groq": "https://api.groq.com/openai/v1",
+    "together_ai": "https://api.together.xyz/v1",
+    "xai": "https://api.x.ai/v1",
+    "cerebras": "https://api.cerebras.ai/v1",
+    "hosted_vllm": None,
+    "lm_studio": None,
+    "llamafile": None,
+    "litellm_proxy": None,
+    "openai_like": None,
+}
+
+
+def base_url(entry: Entry) -> str | None:
+    """The address for the pass-through, or None when litellm has to translate for the entry."""
+    if entry.provider not in _OPENAI_COMPATIBLE:
+        return None
+    return entry.api_base or _OPENAI_COMPATIBLE[entry.provider]
+
+
+def serves_responses(entry: Entry) -> bool:
+    """Whether a Responses request is first tried as it is, rather than translated to chat."""
+    return entry.provider in ("openai", "litellm_proxy")
+
+
+def model_id(entry: Entry) -> str:
+    """The model's name at its provider."""
+    return entry.model.removeprefix(f"{entry.provider}/")
+
+
+def origin(entry: Entry) -> str:
+    """Equal for entries that can read each other's signed or encrypted reasoning."""
+    return f"{entry.provider} {entry.api_base or ''}"
+
+
+def api_key(entry: Entry) -> str | None:
+    variable = entry.key_variable
+    if variable is None:
+        return None
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        raise MissingKey(entry, f"set {variable} to the key for {entry.model}")
+    if not (key.isascii() and key.isprintable()):
+        raise MissingKey(entry, f"{variable} holds a line break or another character that no key has")
+    return key
+
+
+def outbound_proxy(url: str) -> str | None:
+    """The proxy that HTTPS_PROXY, HTTP_PROXY and NO_PROXY name for this address."""
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    if _is_loopback(host) or urllib.request.proxy_bypass(host):
+        return None
+    return urllib.request.getproxies().get(parts.scheme)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,147 @@
+"""How an upstream call fails, in the shape in which OpenAI's clients expect it."""
+
+import math
+import os
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+
+from linter.errors import SpecrouteError
+from router.pool import Entry
+from router.upstream.encoding import Json, load_object
+
+_LONGEST_MESSAGE = 2000
+# A shorter key is a local server's placeholder, and hiding it would garble ordinary words.
+_SHORTEST_SECRET = 6
+# Providers quote a wrong key with its middle starred out.
+_KEY_LIKE = re.compile(
+    r"\bsk-[\w*.-]{8,}|\b[\w-]{2,20}\*{4,}[\w-]*|\*{4,}\w{4}\b|(?<=Bearer )[\w.~+/=-]{16,}"
+)
+_CONTEXT_TOO_LONG = re.compile(r"prompt is too long|maximum context length|exceeds the (available )?context")
+_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+_ANTHROPIC_OVERLOADED = 529
+
+
+class UpstreamError(SpecrouteError):
+    """A call to `entry` failed. `status` is what an HTTP client is told."""
+
+    status = 502
+    code: str | None = None
+
+    def __init__(
+        self,
+        entry: Entry,
+        detail: str,
+        *,
+        status: int | None = None,
+        code: str | None = None,
+        param: str | None = None,
+        retry_after: float | None = None,
+    ) -> None:
+        self.entry = entry.name
+        self.detail = _hide_keys(detail, entry)
+        self.status = status or self.status
+        self.code = _hide_keys(code, entry) if code else self.code
+        self.param = param and _hide_keys(param, entry)
+        self.retry_after = retry_after
+        super().__init__(f"{entry.name}: {self.detail}")
+
+    @property
+    def retryable(self) -> bool:
+        """Whether the entry is at fault rather than the request, so that another entry may succeed."""
+        return self.status in (408, 429) or self.status >= 500
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {} if self.retry_after is None else {"retry-after": str(math.ceil(self.retry_after))}
+
+    def to_json(self) -> Json:
+        kind = "server_error" if self.status >= 500 else _TYPES.get(self.status, "invalid_request_error")
+        return {"error": {"message": str(self), "type": kind, "param": self.param, "code": self.code}}
+
+
+class UpstreamTimeout(UpstreamError):
+    status = 504
+    code = "upstream_timeout"
+
+
+class UpstreamUnreachable(UpstreamError):
+    code = "upstream_unreachable"
+
+
+class BrokenReply(UpstreamError):
+    """The reply stopped early, or is not what the protocol promises."""
+
+    code = "upstream_broken_reply"
+
+
+class MissingKey(UpstreamError):
+    status = 503
+    code = "no_api_key"
+
+
+class UntranslatableRequest(UpstreamError):
+    """The request cannot be put into the protocol that the entry speaks."""
+
+    status = 400
+    code = "unsupported_request"
+
+
+def refusal(entry: Entry, status: int, body: bytes | str, headers: Mapping[str, str]) -> UpstreamError:
+    """The error for a reply with a failing status, whatever the shape of its body."""
+    text = body.decode(errors="replace") if isinstance(body, bytes) else body
+    fields = _error_fields(load_object(text) or {})
+    detail = str(fields.get("message") or text.strip() or f"the provider answered with status {status}")
+    if status == 401:
+        variable = entry.key_variable
+        detail += f" (check the key in {variable})" if variable else " (the entry has no api_key_env)"
+    code, param = (value if isinstance(value := fields.get(key), str) else None for key in ("code", "param"))
+    if status == 400 and _CONTEXT_TOO_LONG.search(detail):
+        code = "context_length_exceeded"
+    status = 503 if status == _ANTHROPIC_OVERLOADED else status if 400 <= status < 600 else 502
+    return UpstreamError(entry, detail, status=status, code=code, param=param, retry_after=_wait(headers))
+
+
+def reported_error(entry: Entry, document: Json) -> UpstreamError:
+    """The error that a provider put into a reply or an event after answering with status 200."""
+    fields = _error_fields(document)
+    code = fields.get("code")
+    status = 502
+    if isinstance(code, int) and 400 <= code < 600:
+        status = code
+    elif "rate_limit" in f"{code} {fields.get('type')}":
+        status = 429
+    elif fields.get("type") == "invalid_request_error" or code in (
+        "context_length_exceeded",
+        "invalid_prompt",
+    ):
+        status = 400
+    detail = str(fields.get("message") or "the provider reported an error")
+    return UpstreamError(entry, detail, status=status, code=code if isinstance(code, str) else None)
+
+
+def _error_fields(document: Json) -> Json:
+    error = document.get("error") or document.get("detail")
+    if isinstance(error, dict):
+        return error
+    return {**document, "message": error} if error else document
+
+
+def _wait(headers: Mapping[str, str]) -> float | None:
+    value = headers.get("retry-after", "")
+    try:
+        seconds = float(value)
+    except ValueError:
+        try:
+            seconds = parsedate_to_datetime(value).timestamp() - time.time()
+        except (ValueError, OverflowError):
+            return None
+    return max(seconds, 0.0) if math.isfinite(seconds) else None
+
+
+def _hide_keys(text: str, entry: Entry) -> str:
+    key = os.environ.get(entry.key_variable or "", "").strip()
+    if len(key) >= _SHORTEST_SECRET:
+        text = text.replace(key, "[key]")
+    return _KEY_LIKE.sub("[key]", text[:_LONGEST_MESSAGE])

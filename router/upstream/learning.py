@@ -1,0 +1,93 @@
+"""Reads a provider's refusal for a quirk that the catalog did not know."""
+
+import re
+from dataclasses import replace
+
+from router.pool import Entry
+from router.upstream.encoding import dumps, objects
+from router.upstream.errors import UpstreamError
+from router.upstream.quirks import SAMPLING, TOKEN_LIMITS, Quirks, value_at
+from router.upstream.request import Request
+
+_REJECTS = re.compile(
+    r"unsupported|not support|unrecognized|unknown (param|field|variant|name|arg)|not permitted|not allowed"
+    r"|extra_forbidden|unexpected|deprecated|may only be|cannot both",
+    re.IGNORECASE,
+)
+_ONLY_THIS_VALUE = re.compile(r"unsupported.value|may only be|cannot both|variant", re.IGNORECASE)
+_TOO_LARGE = re.compile(r"too large|at most|valid range|maximum|less than", re.IGNORECASE)
+_WANTS_REASONING = re.compile(r"missing .?reasoning_content|reasoning_content.* passed back", re.IGNORECASE)
+_SYSTEM_ROLE = re.compile(r"""['"`]system['"`]|system (role|message)""", re.IGNORECASE)
+# Leaving one of these out would answer another question than the one asked.
+_ESSENTIAL = frozenset(
+    {
+        *("model", "messages", "input", "instructions", "prompt", "stream", "n", "response_format", "text"),
+        *("text.format", "tools", "tool_choice", "functions", "function_call", "modalities", "audio"),
+        *("previous_response_id", "conversation"),
+    }
+)
+_MESSAGE_EXTRAS = ("reasoning_content", "cache_control", "provider_specific_fields")
+_SMALLEST_PLAUSIBLE_CAP = 256
+
+
+def learn(quirks: Quirks, entry: Entry, sent: Request, error: UpstreamError) -> Quirks:
+    """The quirks that would have avoided this refusal; the same ones if none would."""
+    if error.status not in (400, 422):
+        return quirks
+    if _WANTS_REASONING.search(error.detail):
+        return replace(quirks, needs_reasoning_content=True)
+    path = _blamed_parameter(entry, sent, error)
+    complaint = f"{error.code} {error.detail}"
+    if path in TOKEN_LIMITS:
+        return _learn_token_limit(quirks, path, sent.body[path], complaint)
+    if not _REJECTS.search(complaint):
+        return quirks
+    if path is None:
+        return _learn_about_messages(quirks, sent, complaint)
+    if _ONLY_THIS_VALUE.search(complaint):
+        return replace(
+            quirks, dropped_values=quirks.dropped_values | {(path, dumps(value_at(sent.body, path)))}
+        )
+    return replace(quirks, dropped=quirks.dropped | {path})
+
+
+def _blamed_parameter(entry: Entry, sent: Request, error: UpstreamError) -> str | None:
+    # The entry's own effort is never dropped: the user must hear that the configuration is wrong.
+    kept = _ESSENTIAL | (
+        {"reasoning_effort", "reasoning", "reasoning.effort"} if entry.reasoning_effort else set()
+    )
+    for path in [error.param] if error.param else _names_in(error.detail):
+        if path not in kept and value_at(sent.body, path) is not None:
+            return path
+    return None
+
+
+def _names_in(message: str) -> list[str]:
+    """The words that look like parameters: quoted, after a colon, with an underscore, or well known."""
+    words = re.finditer(r"""(['"`]|: )?([a-z_]+(?:\.[a-z_]+)?)""", message)
+    return [word[2] for word in words if word[1] or "_" in word[2] or word[2] in SAMPLING]
+
+
+def _learn_token_limit(quirks: Quirks, name: str, limit: object, complaint: str) -> Quirks:
+    if _REJECTS.search(complaint) and name != "max_output_tokens":
+        return replace(
+            quirks, token_limit_name="max_completion_tokens" if name == "max_tokens" else "max_tokens"
+        )
+    if not isinstance(limit, int) or not _TOO_LARGE.search(complaint):
+        return quirks
+    if "context" in complaint:
+        # The room that is left depends on the prompt, and the server knows it best.
+        return replace(quirks, dropped_values=quirks.dropped_values | {(name, dumps(limit))})
+    numbers = map(int, re.findall(r"\b\d{1,9}\b", complaint))
+    cap = max((number for number in numbers if _SMALLEST_PLAUSIBLE_CAP <= number < limit), default=None)
+    return quirks if cap is None else replace(quirks, most_output_tokens=cap)
+
+
+def _learn_about_messages(quirks: Quirks, sent: Request, complaint: str) -> Quirks:
+    roles = [message.get("role") for message in objects(sent.history)]
+    if "developer" in roles and "developer" in complaint:
+        return replace(quirks, roles={**quirks.roles, "developer": "system"})
+    if "system" in roles and _SYSTEM_ROLE.search(complaint):
+        return replace(quirks, roles={"system": "user", "developer": "user"})
+    extras = {name for name in _MESSAGE_EXTRAS if name in complaint}
+    return replace(quirks, dropped_from_messages=quirks.dropped_from_messages | extras)

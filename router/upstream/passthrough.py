@@ -1,0 +1,117 @@
+"""Calls an OpenAI-compatible provider over pooled connections, and leaves its bytes alone."""
+
+import os
+from functools import partial
+from urllib.parse import urlsplit
+
+import aiohttp
+
+from router.config import RoutingSettings
+from router.pool import Entry
+from router.upstream.encoding import dumps, without
+from router.upstream.endpoints import api_key, base_url, model_id, outbound_proxy
+from router.upstream.errors import BrokenReply, UpstreamError, UpstreamTimeout, UpstreamUnreachable, refusal
+from router.upstream.request import Api, Request
+from router.upstream.transport import MAX_REPLY_BYTES, EventSource, WholeBody
+
+_PATHS = {"chat": "/chat/completions", "responses": "/responses"}
+_PASSED_ON_HEADERS = ("x-request-id", "openai-processing-ms")
+# Unknown fields go through, but the upstream may itself be a gateway that obeys these.
+_STEERING_FIELDS = frozenset(
+    {
+        *("api_base", "base_url", "api_key", "api_version", "custom_llm_provider", "organization"),
+        *("headers", "extra_headers", "extra_query", "extra_body", "user_config", "litellm_params"),
+        *("litellm_credential_name", "model_list", "fallbacks", "context_window_fallbacks"),
+    }
+)
+_STEERING_PREFIXES = ("aws_", "azure_", "vertex_")
+
+
+class PassThrough:
+    def __init__(self, settings: RoutingSettings) -> None:
+        self._settings = settings
+        self._addresses: dict[tuple[str, Api], tuple[str, str | None]] = {}
+        self._session = aiohttp.ClientSession(
+            # The proxy limits concurrency; a limit here would queue streams unseen.
+            connector=aiohttp.TCPConnector(limit=0),
+            # One client's cookie must not ride on another's request.
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(
+                connect=settings.connect_timeout_seconds, sock_read=settings.timeout_seconds
+            ),
+        )
+
+    async def aclose(self) -> None:
+        await self._session.close()
+
+    async def send(self, entry: Entry, request: Request) -> WholeBody | EventSource:
+        url, proxy = self._address(entry, request.api)
+        headers = {"Content-Type": "application/json", "User-Agent": "specroute"}
+        if key := api_key(entry):
+            headers["Authorization"] = f"Bearer {key}"
+        steering = [name for name in request.body if _steers(name)]
+        payload = dumps({**without(request.body, *steering), "model": model_id(entry)})
+        try:
+            response = await self._session.post(
+                url, data=aiohttp.BytesPayload(payload), headers=headers, proxy=proxy, allow_redirects=False
+            )
+            passed_on = {name: value for name in _PASSED_ON_HEADERS if (value := response.headers.get(name))}
+            if response.status == 200 and request.streamed and response.content_type != "application/json":
+                explain = partial(self._explain, entry)
+                return EventSource(response.content.readany, partial(_close, response), explain, passed_on)
+            content = await _read_whole(entry, response)
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            raise self._explain(entry, error) from None
+        if 300 <= response.status < 400:
+            raise BrokenReply(entry, f"the provider redirects (status {response.status}); correct api_base")
+        if response.status >= 400:
+            raise refusal(entry, response.status, content, response.headers)
+        return WholeBody(content, passed_on)
+
+    def _address(self, entry: Entry, api: Api) -> tuple[str, str | None]:
+        # aiohttp's own trust_env would look the proxy up in a thread on every request.
+        base = base_url(entry) or ""
+        if (base, api) not in self._addresses:
+            parts = urlsplit(base)
+            url = parts._replace(path=parts.path.rstrip("/") + _PATHS[api]).geturl()
+            self._addresses[base, api] = url, outbound_proxy(base)
+        return self._addresses[base, api]
+
+    def _explain(self, entry: Entry, error: Exception) -> UpstreamError:
+        # aiohttp's own messages can hold the address with its query, or a proxy's password.
+        if isinstance(error, aiohttp.ConnectionTimeoutError):
+            return UpstreamTimeout(entry, f"no connection in {self._settings.connect_timeout_seconds:g} s")
+        if isinstance(error, TimeoutError):
+            return UpstreamTimeout(
+                entry, f"the provider sent nothing for {self._settings.timeout_seconds:g} s"
+            )
+        if isinstance(error, aiohttp.ClientConnectorError):
+            return UpstreamUnreachable(entry, f"cannot connect to {error.host}:{error.port}: {_cause(error)}")
+        return BrokenReply(entry, f"the reply broke off or was malformed ({type(error).__name__})")
+
+
+def _steers(name: str) -> bool:
+    return name in _STEERING_FIELDS or name.startswith(_STEERING_PREFIXES)
+
+
+def _cause(error: aiohttp.ClientConnectorError) -> str:
+    cause = error.os_error
+    return os.strerror(cause.errno) if isinstance(cause, ConnectionError) and cause.errno else str(cause)
+
+
+async def _read_whole(entry: Entry, response: aiohttp.ClientResponse) -> bytes:
+    pieces, size = [], 0
+    try:
+        while piece := await response.content.readany():
+            pieces.append(piece)
+            size += len(piece)
+            if size > MAX_REPLY_BYTES:
+                raise BrokenReply(entry, f"the reply is larger than {MAX_REPLY_BYTES >> 20} MiB")
+    finally:
+        await _close(response)
+    return b"".join(pieces)
+
+
+async def _close(response: aiohttp.ClientResponse) -> None:
+    # This pools a connection whose body has ended, and closes any other.
+    response.release()

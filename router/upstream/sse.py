@@ -1,0 +1,60 @@
+"""Server-sent events, as OpenAI's two APIs use them."""
+
+import re
+
+from router.upstream.encoding import Json, dumps
+from router.upstream.request import Api
+
+KEEP_ALIVE = b": keep-alive\n\n"
+DONE = b"data: [DONE]\n\n"
+
+_EVENT_END = re.compile(rb"(?<=\n\n)|(?<=\n\r\n)")
+
+
+def chat_event(chunk: Json) -> bytes:
+    return b"data: %b\n\n" % dumps(chunk)
+
+
+def responses_event(event: Json) -> bytes:
+    return b"event: %b\ndata: %b\n\n" % (event["type"].encode(), dumps(event))
+
+
+def error_event(api: Api, error_json: Json, response_id: str = "resp_failed", sequence: int = 0) -> bytes:
+    """What ends a stream in an error. `error_json` is an OpenAI-shaped error body."""
+    if api == "chat":
+        return chat_event(error_json)
+    # OpenAI's SDKs raise on the first of these events, and Codex reads only the second.
+    error = error_json["error"]
+    failure = {"code": error.get("code") or "server_error", "message": error["message"]}
+    response = {"id": response_id, "object": "response", "status": "failed", "error": failure, "output": []}
+    events = [{"type": "error", **failure, "error": error}, {"type": "response.failed", "response": response}]
+    return b"".join(
+        responses_event({**event, "sequence_number": number}) for number, event in enumerate(events, sequence)
+    )
+
+
+def split_events(chunk: bytes) -> list[bytes]:
+    """Each event with its own line ends, so that joining them gives `chunk` again."""
+    return [event for event in _EVENT_END.split(chunk) if event]
+
+
+def data_of(event: bytes) -> bytes:
+    return b"\n".join(line[5:].strip() for line in event.splitlines() if line.startswith(b"data:"))
+
+
+class EventAligner:
+    """Holds back the start of an event until its end arrives."""
+
+    def __init__(self) -> None:
+        self.pending = bytearray()
+
+    def feed(self, chunk: bytes) -> bytes:
+        searched = max(len(self.pending) - 2, 0)
+        self.pending += chunk
+        end = 0
+        for blank_line in (b"\n\n", b"\n\r\n"):
+            if (found := self.pending.rfind(blank_line, searched)) >= 0:
+                end = max(end, found + len(blank_line))
+        events = bytes(self.pending[:end])
+        del self.pending[:end]
+        return events

@@ -1,0 +1,125 @@
+"""A streamed reply, in the client's own API."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+
+from router.upstream.bridge.reply import ResponseBuilder
+from router.upstream.errors import BrokenReply, UpstreamError
+from router.upstream.request import Request
+from router.upstream.sse import EventAligner, error_event
+from router.upstream.transport import MAX_REPLY_BYTES, EventSource
+from router.upstream.usage import Usage
+from router.upstream.watch import Watcher
+
+_WAIT_FOR_CLOSE_SECONDS = 1
+
+
+class Stream:
+    """Yields whole events. A fault never raises: it ends the stream with an error event and sets `error`.
+
+    The caller must `aclose` it, which also ends the upstream call.
+    """
+
+    def __init__(
+        self, request: Request, source: EventSource, watcher: Watcher, bridge: ResponseBuilder | None
+    ) -> None:
+        self.entry = watcher.entry
+        self.api = request.api
+        self.headers = source.headers
+        self.error: UpstreamError | None = None
+        self.latency_s = 0.0
+        self._request = request
+        self._source = source
+        self._watcher = watcher
+        self._bridge = bridge
+        self._aligner = EventAligner()
+        self._first = b""
+        self._closed = False
+        self._started = time.monotonic()
+        self._on_error: Callable[[UpstreamError], None] | None = None
+
+    @property
+    def usage(self) -> Usage | None:
+        return self._watcher.usage
+
+    @property
+    def cost_usd(self) -> float:
+        """Estimated when the stream ends without usage, so that budgets hold."""
+        if self.usage is not None:
+            return self.usage.cost(self.entry)
+        return self.entry.cost(self._request.estimated_tokens())
+
+    async def begin(self, started: float, on_error: Callable[[UpstreamError], None]) -> None:
+        """Wait for the first event, and raise if the stream fails while another entry can still take over."""
+        self._started, self._on_error = started, on_error
+        try:
+            while b"data:" not in self._first and not self._watcher.ended:
+                self._first = self._pass_on(await self._source.read())
+            if self._watcher.error is not None:
+                raise self._watcher.error
+        except BaseException as error:
+            await self.aclose()
+            if isinstance(error, Exception):
+                raise self._explain(error) from None
+            raise
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        read, watcher = self._source.read, self._watcher
+        try:
+            yield self._first
+            while not watcher.ended:
+                if events := self._pass_on(await read()):
+                    yield events
+            self.error = watcher.error
+        except Exception as error:
+            self.error = self._explain(error)
+        if self.error is None:
+            await self._let_the_connection_return()
+        await self.aclose()
+        if self.error is not None:
+            yield self._report(self.error)
+
+    async def aclose(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self.latency_s = time.monotonic() - self._started
+            await self._source.close()
+
+    def _pass_on(self, chunk: bytes) -> bytes:
+        if chunk.endswith(b"\n\n") and not self._aligner.pending:
+            events = self._watcher.feed(chunk)
+        elif chunk:
+            events = self._watcher.feed(self._aligner.feed(chunk))
+            if len(self._aligner.pending) > MAX_REPLY_BYTES:
+                raise BrokenReply(self.entry, f"an event is larger than {MAX_REPLY_BYTES >> 20} MiB")
+        else:
+            events = self._last_events()
+        return events if self._bridge is None else self._bridge.translate(events)
+
+    def _last_events(self) -> bytes:
+        # The last event may lack its blank line.
+        events = self._watcher.feed(self._aligner.feed(b"\n\n"))
+        if self._watcher.ended:
+            return events
+        end = self._watcher.missing_end()
+        if end is None:
+            raise BrokenReply(self.entry, "the stream ended before the answer was finished")
+        return self._watcher.feed(end)
+
+    def _explain(self, error: Exception) -> UpstreamError:
+        return error if isinstance(error, UpstreamError) else self._source.explain(error)
+
+    def _report(self, error: UpstreamError) -> bytes:
+        if self._on_error is not None:
+            self._on_error(error)
+        position = self._bridge or self._watcher
+        return error_event(self.api, error.to_json(), position.response_id, position.next_sequence_number)
+
+    async def _let_the_connection_return(self) -> None:
+        # A connection goes back to the pool only once its body has been read to the end.
+        with suppress(Exception):
+            async with asyncio.timeout(_WAIT_FOR_CLOSE_SECONDS):
+                while await self._source.read():
+                    pass

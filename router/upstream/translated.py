@@ -1,0 +1,169 @@
+"""Calls Anthropic, and every other provider with a protocol of its own, through litellm."""
+
+import asyncio
+import importlib
+import json
+import logging
+import os
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any
+
+from router.config import RoutingSettings
+from router.pool import Entry
+from router.upstream.encoding import Json, dumps, objects
+from router.upstream.endpoints import api_key, model_id
+from router.upstream.errors import (
+    BrokenReply,
+    UntranslatableRequest,
+    UpstreamError,
+    UpstreamTimeout,
+    UpstreamUnreachable,
+    refusal,
+)
+from router.upstream.request import Request
+from router.upstream.sse import DONE, chat_event
+from router.upstream.transport import EventSource, WholeBody
+
+# litellm takes addresses, keys, callbacks and mock answers as keywords too, so only these come from a client.
+_CLIENT_PARAMETERS = frozenset(
+    {
+        *("messages", "stream", "stream_options", "max_tokens", "max_completion_tokens", "n", "stop", "seed"),
+        *("temperature", "top_p", "top_k", "frequency_penalty", "presence_penalty", "logit_bias"),
+        *("logprobs", "top_logprobs", "response_format", "reasoning_effort", "thinking", "verbosity"),
+        *("tools", "tool_choice", "parallel_tool_calls", "functions", "function_call"),
+        *("user", "cache_control", "prompt_cache_key"),
+    }
+)
+# Without a key of its own, litellm would send the provider's key from the environment to `api_base`.
+_NO_KEY = "none"
+
+
+@cache
+def _load_litellm() -> Any:
+    # Otherwise litellm downloads tables from its makers and reads `.env`.
+    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
+    os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
+    os.environ["LITELLM_MODE"] = "PRODUCTION"
+    litellm: Any = importlib.import_module("litellm")
+    litellm.suppress_debug_info = True
+    # Lets litellm repair a history that began with another model, such as tool calls without thinking.
+    litellm.modify_params = True
+    # Its log quotes providers' errors, keys and all.
+    logging.getLogger("LiteLLM").disabled = True
+    return litellm
+
+
+class Translator:
+    def __init__(self, settings: RoutingSettings) -> None:
+        self._settings = settings
+        self._loading: asyncio.Future[Any] | None = None
+
+    def start_loading(self) -> asyncio.Future[Any]:
+        """Import litellm in a thread: it takes seconds, during which other requests are served."""
+        if self._loading is None:
+            self._loading = asyncio.get_running_loop().run_in_executor(None, _load_litellm)
+        return self._loading
+
+    async def wait_until_loaded(self) -> None:
+        """For callers that keep the import out of a call's time limit. A failure shows in `send`."""
+        if not self.start_loading().done():
+            await asyncio.wait([self.start_loading()])
+
+    async def aclose(self) -> None:
+        if self._loading is not None and self._loading.done() and self._loading.exception() is None:
+            await self._loading.result().close_litellm_async_clients()
+
+    async def send(self, entry: Entry, request: Request, *, by_responses: bool) -> WholeBody | EventSource:
+        """Send a chat request; `by_responses` has litellm use OpenAI's Responses API for it."""
+        arguments = self._arguments(entry, request.body, by_responses)
+        try:
+            litellm = await asyncio.shield(self.start_loading())
+            result = await litellm.acompletion(**arguments)
+        except Exception as error:
+            raise _explain(entry, error) from None
+        if not request.streamed:
+            return WholeBody(dumps(_to_json(result)), {})
+        return EventSource(_ChunkReader(entry, result).read, result.aclose, partial(_explain, entry), {})
+
+    def _arguments(self, entry: Entry, body: Json, by_responses: bool) -> Json:
+        allowed = {name: value for name, value in body.items() if name in _CLIENT_PARAMETERS}
+        # litellm would connect to the server that such a tool names.
+        if any(tool.get("type") == "mcp" or "server_url" in tool for tool in objects(allowed.get("tools"))):
+            raise UntranslatableRequest(entry, "tools that name an MCP server are not passed on")
+        api_base = entry.api_base
+        if api_base is not None and entry.provider == "anthropic":
+            api_base = api_base.removesuffix("/v1")
+        return {
+            # A copy, because litellm edits messages in place and a fallback needs the originals.
+            **json.loads(dumps(allowed)),
+            "model": f"{entry.provider}/{'responses/' if by_responses else ''}{model_id(entry)}",
+            "api_base": api_base,
+            "api_key": api_key(entry) or (_NO_KEY if api_base and entry.provider != "bedrock" else None),
+            "timeout": self._settings.timeout_seconds,
+            "max_retries": 0,
+            "drop_params": True,
+        }
+
+
+class _ChunkReader:
+    def __init__(self, entry: Entry, chunks: Any) -> None:
+        self._entry = entry
+        self._chunks = chunks
+        self._ended = False
+
+    async def read(self) -> bytes:
+        if self._ended:
+            return b""
+        chunk = await anext(self._chunks, None)
+        if chunk is None:
+            self._ended = True
+            return DONE
+        document = _to_json(chunk)
+        choices = document["choices"]
+        if any(choice["finish_reason"] for choice in choices):
+            self._check_that_the_provider_finished()
+        elif "usage" in document and not any(choice["delta"] for choice in choices):
+            document["choices"] = []
+        return chat_event(document)
+
+    def _check_that_the_provider_finished(self) -> None:
+        # litellm makes up a "stop" for a stream that merely ends.
+        if not (self._chunks.received_finish_reason or self._chunks.intermittent_finish_reason):
+            raise BrokenReply(self._entry, "the stream ended before the answer was finished")
+
+
+def _to_json(result: Any) -> Json:
+    document: Json = result.model_dump(mode="json", exclude_none=True, warnings=False)
+    for choice in document["choices"]:
+        choice.setdefault("finish_reason", None)
+        if "message" in choice:
+            choice["message"].setdefault("content", None)
+    return document
+
+
+def _explain(entry: Entry, error: Exception) -> UpstreamError:
+    causes = _causes(error)
+    names = [type(cause).__name__ for cause in causes]
+    if any("Timeout" in name for name in names):
+        return UpstreamTimeout(entry, "the provider did not answer in time")
+    if any(name in ("ConnectError", "ClientConnectorError") for name in names):
+        return UpstreamUnreachable(entry, "cannot connect to the provider")
+    # litellm's own exception has a guessed status and a made-up response; the provider's are in its cause.
+    for cause in reversed(causes):
+        if type(cause).__name__.endswith("HTTPStatusError"):
+            with suppress(AttributeError, RuntimeError):
+                response = cause.response
+                return refusal(entry, response.status_code, response.text, response.headers)
+    detail = str(getattr(error, "message", error)).partition("Traceback")[0]
+    status = getattr(error, "status_code", None)
+    if isinstance(status, int) and 400 <= status < 500:
+        return refusal(entry, status, detail, getattr(error, "litellm_response_headers", None) or {})
+    return BrokenReply(entry, detail)
+
+
+def _causes(error: BaseException) -> list[Any]:
+    causes = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes.append(cause)
+    return causes
