@@ -101,7 +101,9 @@ def _npm_ci(folder: Path) -> None:
         tempfile.TemporaryFile() as log,
         tqdm(total=packages, desc="Installing the Jest harness (once)", unit=" packages") as progress,
         # The umask keeps the files readable for `nobody`, who runs the tests for root.
-        subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log, umask=0o022) as npm_ci,
+        subprocess.Popen(
+            command, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log, umask=0o022
+        ) as npm_ci,
     ):
         try:
             for _ in range(_INSTALL_SECONDS):

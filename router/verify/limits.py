@@ -49,7 +49,11 @@ class LimitedProcess:
         threading.Thread(target=_start_and_wait, args=(command, env, cwd, started), daemon=True).start()
         self._process = started.result()
         assert self._process.stdin and self._process.stdout and self._process.stderr
-        self._stdin, self._stdout, self._stderr = self._process.stdin, self._process.stdout, self._process.stderr
+        self._stdin, self._stdout, self._stderr = (
+            self._process.stdin,
+            self._process.stdout,
+            self._process.stderr,
+        )
         os.set_blocking(self._stdin.fileno(), False)
 
     @property

@@ -64,7 +64,10 @@ class Sandbox:
             if not any(map(program.is_relative_to, _SYSTEM_FOLDERS)):
                 program = self._share_program(program)
                 base["LD_LIBRARY_PATH"] = str(_PROGRAM_PREFIX / "lib")
-            argv, cwd = [*_bubblewrap(self._identity, self._mounts, self._limits), str(program), *command[1:]], "/"
+            argv, cwd = (
+                [*_bubblewrap(self._identity, self._mounts, self._limits), str(program), *command[1:]],
+                "/",
+            )
         base["PATH"] = f"{program.parent}:{_SYSTEM_PATH}"
         # --clearenv would leave the caller's keys readable in /proc/1/environ, so bubblewrap never gets them.
         self._process = LimitedProcess(argv, {**base, **(env or {})}, cwd, self._limits)
@@ -127,9 +130,25 @@ def _bubblewrap(identity: _Identity, mounts: Mapping[Path, Path], limits: Limits
     shown = {Path(path): Path(path) for path in (*_SYSTEM_FOLDERS, *_SYSTEM_FILES) if os.path.exists(path)}
     for inside, outside in sorted({**shown, **mounts}.items()):
         argv += ["--dir", str(inside.parent), "--ro-bind", str(outside), str(inside)]
-    argv += ["--perms", "1777", "--size", str(limits.scratch_mb * MB), "--tmpfs", _SCRATCH, "--chdir", _SCRATCH]
+    argv += [
+        "--perms",
+        "1777",
+        "--size",
+        str(limits.scratch_mb * MB),
+        "--tmpfs",
+        _SCRATCH,
+        "--chdir",
+        _SCRATCH,
+    ]
     argv += ["--remount-ro", "/dev", "--remount-ro", "/", "--", *identity.prefix]
-    return [*argv, "prlimit", f"--data={limits.memory_mb * MB}", f"--nproc={limits.processes}", "--core=0", "--"]
+    return [
+        *argv,
+        "prlimit",
+        f"--data={limits.memory_mb * MB}",
+        f"--nproc={limits.processes}",
+        "--core=0",
+        "--",
+    ]
 
 
 @cache
@@ -141,7 +160,9 @@ def _working_identity(bubblewrap: str | None) -> _Identity:
     else:
         for identity in (_AS_NOBODY, _AS_CALLER) if os.getuid() == 0 else (_AS_CALLER,):
             command = [*_bubblewrap(identity, {}, Limits()), "true"]
-            probe = subprocess.run(command, env={"PATH": _SYSTEM_PATH}, capture_output=True, text=True, check=False)
+            probe = subprocess.run(
+                command, env={"PATH": _SYSTEM_PATH}, capture_output=True, text=True, check=False
+            )
             if probe.returncode == 0:
                 return identity
         problem = f"bubblewrap 0.8 or later and user namespaces are needed ({probe.stderr.strip()})"

@@ -1,0 +1,65 @@
+// What a runner tells Python. A report counts only between two copies of the job's secret,
+// which the code under test is never given.
+'use strict';
+
+const { writeSync } = require('node:fs');
+
+const { stringify } = JSON;
+const { from: toBuffer } = Buffer;
+const MAX_MESSAGE = 20000;
+const MAX_MESSAGES = 100;
+
+function write(text) {
+  const data = toBuffer(text);
+  for (let sent = 0; sent < data.length; ) {
+    try {
+      sent += writeSync(1, data, sent);
+    } catch (error) {
+      if (error.code !== 'EAGAIN') throw error;
+    }
+  }
+}
+
+/** The stack is at the end of a message, so a long one loses its middle. */
+function shorten(message) {
+  const half = MAX_MESSAGE / 2;
+  return message.length <= MAX_MESSAGE ? message : `${message.slice(0, half)}\n${message.slice(-half)}`;
+}
+
+/** `tests` are assertion results, which Jest and Vitest shape alike; `errors` belong to no one test. */
+function sendReport(secret, { tests = [], errors = [], broken = null }) {
+  let room = MAX_MESSAGES;
+  const keep = (messages) => messages.filter(() => room-- > 0).map((message) => shorten(String(message)));
+  const report = {
+    broken,
+    errors: keep(errors),
+    tests: tests.map(({ ancestorTitles, title, status, failureMessages }) => ({
+      groups: ancestorTitles.filter(Boolean),
+      title,
+      status,
+      messages: keep(failureMessages ?? []),
+    })),
+  };
+  write(`\n${secret}${stringify(report)}${secret}.\n`);
+}
+
+const describeError = (error) => {
+  const { message = String(error), stack = '' } = error ?? {};
+  return String(stack).includes(message) ? String(stack) : `${message}\n${stack ?? ''}`;
+};
+
+/** Jest puts a failed `afterAll` in the stack of an error that has no message. */
+const fromJest = ({ testResults, testExecError }) => ({
+  tests: testResults,
+  errors: testExecError ? [describeError(testExecError).trim()] : [],
+});
+
+let retiring = false;
+
+/** Ask not to be given another answer. It is said at once, so no later code can take it back. */
+function retire(reason) {
+  if (!retiring) write(`\nspecroute-retire ${reason}\n`);
+  retiring = true;
+}
+
+module.exports = { describeError, fromJest, retire, sendReport };

@@ -1,0 +1,47 @@
+// jsdom, with a tripwire on each way from a job's context into the process that later jobs share.
+'use strict';
+
+const { TestEnvironment } = require('jest-environment-jsdom');
+
+const { retire } = require('./channel.cjs');
+
+const HARMLESS_IN_PROCESS = new Set(
+  `env argv arch platform version versions release title pid browser type features execArgv cwd nextTick hrtime uptime
+  memoryUsage emit on once off addListener removeListener listeners send exit reallyExit abort domain
+  _events _eventsCount _maxListeners`.split(/\s+/),
+);
+// Each of these can call back after the window has closed.
+const OUTLIVING = ['FinalizationRegistry', 'Atomics', 'WebAssembly'];
+
+function tripwire(object, key) {
+  const descriptor = Object.getOwnPropertyDescriptor(object, key);
+  if (!descriptor?.configurable) return;
+  Object.defineProperty(object, key, {
+    configurable: true,
+    get() {
+      retire(`used ${key}`);
+      return descriptor.get ? descriptor.get.call(object) : descriptor.value;
+    },
+    set(value) {
+      Object.defineProperty(object, key, { value, configurable: true, writable: true });
+    },
+  });
+}
+
+module.exports = class ContainedEnvironment extends TestEnvironment {
+  isContained = true;
+
+  async setup() {
+    await super.setup();
+    const { process, console } = this.global;
+    for (const key of Object.getOwnPropertyNames(process)) {
+      if (!HARMLESS_IN_PROCESS.has(key)) tripwire(process, key);
+    }
+    for (const key of OUTLIVING) tripwire(this.global, key);
+    // These would hand out the real output streams. Nothing reads what a job prints.
+    process.stdout = { write: () => true };
+    process.stderr = { write: () => true };
+    const methods = Object.keys(globalThis.console).filter((key) => typeof console[key] === 'function');
+    this.global.console = Object.fromEntries(methods.map((key) => [key, () => {}]));
+  }
+};

@@ -1,0 +1,2 @@
+// Jest insists on a reporter; the results are read from its return value.
+module.exports = class SilentReporter {};

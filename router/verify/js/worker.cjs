@@ -1,0 +1,88 @@
+// A warm Jest: reads one job a line, runs it in a new JavaScript context with new modules, and reports.
+'use strict';
+
+const fs = require('node:fs');
+const path = require('node:path');
+const readline = require('node:readline');
+const { setImmediate: nextTurn } = require('node:timers/promises');
+
+const { describeError, fromJest, retire, sendReport } = require('./channel.cjs');
+const { watchProcess } = require('./residue.cjs');
+
+const ROOT = path.join(process.cwd(), 'jobs');
+const here = (name) => path.join(__dirname, name);
+
+const BABEL = {
+  babelrc: false,
+  configFile: false,
+  presets: [
+    [require.resolve('@babel/preset-env'), { targets: { node: 'current' } }],
+    [require.resolve('@babel/preset-react'), { runtime: 'automatic' }],
+    require.resolve('@babel/preset-typescript'),
+  ],
+};
+const CONFIG = {
+  rootDir: ROOT,
+  runtime: here('runtime.cjs'),
+  testEnvironment: here('environment.cjs'),
+  setupFiles: ['whatwg-fetch'],
+  setupFilesAfterEnv: ['@testing-library/jest-dom', here('jest-setup.cjs')],
+  moduleNameMapper: { '^@testing-library/jest-dom/extend-expect$': '@testing-library/jest-dom' },
+  transform: { [`^${ROOT.replace(/\W/g, '\\$&')}/.*\\.[cm]?[jt]sx?$`]: [require.resolve('babel-jest'), BABEL] },
+  silent: true,
+  watchman: false,
+};
+
+async function prepare() {
+  fs.mkdirSync(ROOT);
+  const { globalConfig, projectConfig } = await require('jest-config').readConfig({ ci: true }, CONFIG, false, ROOT);
+  const { resolver } = await require('jest-runtime').default.createContext(projectConfig, {
+    maxWorkers: 1,
+    watchman: false,
+  });
+  const runTest = require(path.join(path.dirname(require.resolve('jest-runner')), 'runTest.js')).default;
+  return (testPath) => runTest(testPath, globalConfig, projectConfig, resolver, {});
+}
+
+async function runJob(runTest, job) {
+  const folder = path.join(ROOT, job.folder);
+  for (const [name, text] of Object.entries(job.files)) {
+    fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
+    fs.writeFileSync(path.join(folder, name), text);
+  }
+  process.env.SPECROUTE_JOB = JSON.stringify({ ...job.guard, answer: path.join(folder, job.answer) });
+  try {
+    return fromJest(await runTest(path.join(folder, job.test)));
+  } catch (error) {
+    return { errors: [describeError(error)] };
+  } finally {
+    fs.rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** Jest removes these handlers on every run. Whatever fails after its tests have ended is a leftover. */
+function catchStragglers() {
+  for (const event of ['uncaughtException', 'unhandledRejection']) {
+    process.removeAllListeners(event).on(event, () => retire(`late ${event}`));
+  }
+}
+
+async function main() {
+  const runTest = await prepare();
+  let inspect = null;
+  for await (const line of readline.createInterface({ input: process.stdin })) {
+    const { secret, ...job } = JSON.parse(line);
+    const result = await runJob(runTest, job);
+    catchStragglers();
+    await nextTurn();
+    // The first job is specroute's own, and leaves the process as every later job must leave it.
+    inspect ??= watchProcess();
+    sendReport(secret, inspect() ?? result);
+  }
+  process.exit(0);
+}
+
+main().catch((error) => {
+  console.error(error);
+  process.exit(1);
+});

@@ -1,0 +1,136 @@
+"""Turn a runner's report into a verdict. Whatever goes wrong without the answer's help is an error."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from router.verify.answer_module import AFTER, BEFORE, AnswerModule
+from router.verify.demands import SCRIPT_SUFFIXES
+from router.verify.errors import VerifyError
+from router.verify.failures import TAMPERED, describe_failure, missing_module, tidy
+from router.verify.runs import CutShort, Job, Report, ReportedTest, Runner
+from router.verify.verdict import CaseResult, Failure, Verdict
+
+_NEVER_LOADED = "The tests never loaded the answer."
+_CHANGED_PROPERTY = re.compile(r"(?:replaced|added) [^;]*?\.(\w+|Symbol\([^;]*\));")
+_WRONG_SET_UP = re.compile(
+    r"Consider using the \"jsdom\" test environment|^ReferenceError: (document|jest|vi|expect) is not defined"
+    r"|Invalid Chai property: toBeInTheDocument|\.toBeInTheDocument is not a function"
+)
+_CUT_SHORT = {
+    "time": Failure(None, "timeout", "The tests did not finish in time: look for an endless loop or render."),
+    "memory": Failure(None, "resource-limit", "The tests ran out of memory."),
+    "processes": Failure(None, "resource-limit", "The tests started too many processes."),
+    "output": Failure(None, "resource-limit", "The tests printed too much."),
+    None: Failure(None, "tampering", f"{TAMPERED}it ended the process before the tests had finished."),
+}
+
+
+def judge(runner: Runner, job: Job, answer: AnswerModule, answer_file: Path | None) -> Verdict:
+    """Run the job, and where the blame is in doubt run it again with an empty answer."""
+    if answer.runner_use:
+        return Verdict(
+            "failed", failures=(Failure(None, "tampering", f"{TAMPERED}used {answer.runner_use}"),)
+        )
+    outcome = _run(runner, job)
+    if _changed_properties(outcome) and (innocent := _changed_properties(_control(runner, job))):
+        job = replace(job, excused=innocent)
+        outcome = _run(runner, job)
+    if isinstance(outcome, CutShort):
+        if isinstance(control := _control(runner, job), CutShort):
+            why = (
+                f"break the cap on {control.exceeded}" if control.exceeded else f"end early. {control.stderr}"
+            )
+            raise VerifyError(f"even with an empty answer, the tests {why}".strip())
+        return Verdict("failed", failures=(_CUT_SHORT[outcome.exceeded],))
+    _check_set_up(outcome, job, answer_file)
+    failures = [
+        describe_failure(name, message, job, answer)
+        for name, message in _messages(outcome)
+        if _NEVER_LOADED not in message
+    ]
+    if failures and not outcome.tests:
+        _check_file_loads(runner, job, failures[0], answer)
+    failures = failures or _unfinished_tests(outcome, job)
+    return Verdict("failed" if failures else "passed", tuple(map(_case, outcome.tests)), tuple(failures))
+
+
+def _run(runner: Runner, job: Job) -> Report | CutShort:
+    outcome = runner.run(job)
+    if isinstance(outcome, Report) and outcome.broken:
+        raise VerifyError(tidy(outcome.broken.partition("\n    at ")[0]))
+    return outcome
+
+
+def _control(runner: Runner, job: Job) -> Report | CutShort:
+    return _run(runner, replace(job, code=BEFORE + AFTER))
+
+
+def _messages(report: Report) -> list[tuple[str | None, str]]:
+    """One for each failed test, and one for the whole file. Tampering, which explains the rest, comes first."""
+    failed = [(test.name, test.messages) for test in report.tests if test.status == "failed"]
+    return [
+        (name, min(messages, key=lambda message: TAMPERED not in message, default="The test failed."))
+        for name, messages in [*failed, *([(None, report.errors)] if report.errors else [])]
+    ]
+
+
+def _changed_properties(outcome: Report | CutShort) -> tuple[str, ...]:
+    messages = [] if isinstance(outcome, CutShort) else _messages(outcome)
+    return tuple(
+        {name for _, text in messages if TAMPERED in text for name in _CHANGED_PROPERTY.findall(text)}
+    )
+
+
+def _check_set_up(report: Report, job: Job, answer_file: Path | None) -> None:
+    for _, message in _messages(report):
+        if _WRONG_SET_UP.search(message) and job.answer not in message:
+            raise VerifyError(f"the tests are not set up for this runner: {tidy(message).splitlines()[0]}")
+        if (missing := missing_module(message)) is None:
+            continue
+        module, importer = missing
+        if not importer.endswith(job.answer) or (answer_file and _is_beside(answer_file, module)):
+            raise VerifyError(
+                f"{tidy(importer)} needs {module}, which is not there. "
+                "--project DIR runs the tests with a project's own modules"
+            )
+
+
+def _is_beside(answer_file: Path, module: str) -> bool:
+    endings = ("", *SCRIPT_SUFFIXES)
+    return module.startswith(".") and any((answer_file.parent / (module + end)).exists() for end in endings)
+
+
+def _check_file_loads(runner: Runner, job: Job, failure: Failure, answer: AnswerModule) -> None:
+    """No test ran. If the file fails in the same way with no answer, this one is not to blame."""
+    first_line = failure.message.partition("\n")[0]
+    if job.answer in first_line or failure.type == "tampering":
+        return
+    control = _control(runner, job)
+    if isinstance(control, Report) and control.errors and not control.tests:
+        message = describe_failure(None, control.errors[0], job, answer).message
+        if message.partition("\n")[0] == first_line:
+            raise VerifyError(f"the test file does not load: {message}")
+
+
+def _unfinished_tests(report: Report, job: Job) -> list[Failure]:
+    """Nothing failed, which is a pass only if every expected test ran on the answer."""
+    demands = job.demands
+    passed = Counter(test.title.strip() for test in report.tests if test.status == "passed")
+    missed = list(Counter(demands.expected_titles) - passed)
+    if not demands.may_skip:
+        missed = missed or [test.name for test in report.tests if test.status != "passed"]
+    elif missed:
+        raise VerifyError(f"the test file's own `only` or `skip` keeps {missed[0]!r} from running")
+    if not missed and not passed:
+        raise VerifyError("the test file runs no test")
+    if not missed and report.errors:
+        raise VerifyError(f"the tests never load the answer, which was put at {job.answer}")
+    return [Failure(title, "tampering", "The test was skipped or never declared.") for title in missed]
+
+
+def _case(test: ReportedTest) -> CaseResult:
+    return CaseResult(
+        test.name, "passed" if test.status == "passed" else "failed" if test.status == "failed" else "skipped"
+    )

@@ -1,0 +1,62 @@
+"""What the verifier found."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, get_args
+
+FailureType = Literal[
+    "version-mismatch",
+    "text-mismatch",
+    "api-call-mismatch",
+    "uninstalled-module",
+    "invalid-api-call",
+    "scope-violation",
+    "missing-ui-element",
+    "split-module",
+    "syntax-error",
+    "timeout",
+    "resource-limit",
+    "tampering",
+    "other",
+]
+FAILURE_TYPES: tuple[FailureType, ...] = get_args(FailureType)
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    name: str
+    status: Literal["passed", "failed", "skipped"]
+
+
+@dataclass(frozen=True)
+class Failure:
+    test: str | None
+    """None when the whole file failed."""
+    type: FailureType
+    message: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    verdict: Literal["passed", "failed", "error"]
+    tests: tuple[CaseResult, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    error: str | None = None
+    """Why the tests could not judge the answer. Such a verdict is never a label."""
+    seconds: float = 0.0
+
+    @property
+    def failure_types(self) -> tuple[FailureType, ...]:
+        return tuple(dict.fromkeys(failure.type for failure in self.failures))
+
+    @property
+    def tests_passed(self) -> int:
+        return sum(test.status == "passed" for test in self.tests)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "tests": [asdict(test) for test in self.tests],
+            "failures": [asdict(failure) for failure in self.failures],
+            "error": self.error,
+            "seconds": round(self.seconds, 3),
+        }
