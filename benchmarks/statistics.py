@@ -1,7 +1,7 @@
 """Intervals and tests shared by the evaluation and the studies. Every interval is 95% and seeded."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy import stats
 Floats = NDArray[np.float64]
 
 RESAMPLES = 1000
-_Z = 1.959964
+Z_95 = 1.959964
 _CELLS_AT_ONCE = 4_000_000  # bounds the memory of a bootstrap, whatever the number of rows
 
 
@@ -34,7 +34,7 @@ def wilson(successes: float, trials: int) -> Estimate | None:
     """A rate with Wilson's score interval, or None when there are no trials."""
     if trials == 0:
         return None
-    rate, spread = successes / trials, _Z**2 / trials
+    rate, spread = successes / trials, Z_95**2 / trials
     centre = (rate + spread / 2) / (1 + spread)
     half = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
     return Estimate(rate, max(0.0, min(rate, centre - half)), min(1.0, max(rate, centre + half)))
@@ -44,8 +44,9 @@ def bootstrap_means(table: Floats) -> Floats:
     """The column means of each resample of the rows. A NaN cell is a gap and is left out of its mean."""
     rows = len(table)
     present = ~np.isnan(table)
-    filled = np.where(present, table, 0.0)
-    counted = None if present.all() else present.astype(np.float64)
+    filled, counted = table, None
+    if not present.all():
+        filled, counted = np.where(present, table, 0.0), present.astype(np.float64)
     random = np.random.default_rng(0)
     batch = max(1, _CELLS_AT_ONCE // rows)
     means = []
@@ -75,6 +76,17 @@ def bootstrap(statistic: Callable[..., Floats], *columns: ArrayLike) -> Estimate
         value = float(statistic(*np.nanmean(table, axis=0)))
         resampled = statistic(*bootstrap_means(table).T)
     return percentile_interval(value, resampled) if math.isfinite(value) else None
+
+
+def bootstrap_each(columns: Sequence[Floats]) -> list[Estimate | None]:
+    """The mean of each of many columns of one length, from the same resamples."""
+    if not columns:
+        return []
+    resampled = bootstrap_means(np.array(columns).T).T
+    return [
+        None if np.isnan(column).all() else percentile_interval(float(np.nanmean(column)), means)
+        for column, means in zip(columns, resampled, strict=True)
+    ]
 
 
 def bootstrap_mean(values: ArrayLike) -> Estimate | None:

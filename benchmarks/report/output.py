@@ -5,20 +5,11 @@ import json
 import sys
 from pathlib import Path
 
+from benchmarks.report.arguments import output_file
 from benchmarks.report.page import render_page
 from benchmarks.report.study import Study
 from benchmarks.report.text import render_text
 from linter.terminal import printable
-
-
-def output_file(text: str) -> Path:
-    """An argparse type that refuses a path that cannot be written before the work, not after it."""
-    path = Path(text)
-    if path.is_dir():
-        raise argparse.ArgumentTypeError(f"{printable(text)} is a folder")
-    if not path.parent.is_dir():
-        raise argparse.ArgumentTypeError(f"the folder {printable(str(path.parent))} does not exist")
-    return path
 
 
 def _page_file(text: str) -> Path:

@@ -28,7 +28,7 @@ class Table:
 
     def records(self) -> list[dict[str, Any]]:
         """The rows for JSON. An estimate under `x` becomes the number `x` and the pair `x_interval`."""
-        return [_record(row) for row in self.rows]
+        return [to_record(row) for row in self.rows]
 
     def by_name(self) -> dict[str, dict[str, Any]]:
         """The rows for JSON, each under the value of its first column."""
@@ -80,7 +80,7 @@ class Study:
         return {"study": self.title, "summary": self.summary, **tables, "notes": list(self.notes)}
 
 
-def _record(row: Mapping[str, Cell]) -> dict[str, Any]:
+def to_record(row: Mapping[str, Cell]) -> dict[str, Any]:
     record: dict[str, Any] = {}
     for key, cell in row.items():
         if isinstance(cell, Estimate):

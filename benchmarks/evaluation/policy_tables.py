@@ -1,0 +1,140 @@
+"""Pass rates and costs of policies, with intervals and comparisons."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from benchmarks.evaluation.baselines import blend
+from benchmarks.evaluation.evaluate import ORACLE, RANDOM_MIX, Evaluation
+from benchmarks.evaluation.recorded import Played
+from benchmarks.report.cells import Cell
+from benchmarks.report.study import Column, Table
+from benchmarks.statistics import Floats, bootstrap_each, paired_p_value
+from router.pool import AUTO
+
+Row = dict[str, Cell]
+
+PASS_RATE = Column("pass_rate", "pass rate", "rate", plot=True)
+COST = Column("cost_usd", "cost per task", "usd")
+OVER_MIX = Column("over_random_mix", "over random mix", "points", plot=True)
+_BUDGET_SHARES = (0.1, 0.25, 0.5, 0.75)
+
+
+def _with_estimates(rows: Sequence[Row], measures: Sequence[Mapping[str, Floats]]) -> list[Row]:
+    """Resample all measures of all rows in one pass, which costs little more than resampling one."""
+    estimates = iter(bootstrap_each([values for measure in measures for values in measure.values()]))
+    return [
+        {**row, **{key: next(estimates) for key in measure}}
+        for row, measure in zip(rows, measures, strict=True)
+    ]
+
+
+def _pass_and_cost(evaluation: Evaluation, played: Played) -> dict[str, Floats]:
+    over_mix = played.passed - evaluation.random_mix(played.mean_cost).passed
+    return {"pass_rate": played.passed, "cost_usd": played.cost, "over_random_mix": over_mix}
+
+
+def policy_rows(evaluation: Evaluation) -> list[Row]:
+    best, oracle = evaluation.played[f"always:{evaluation.best_single}"], evaluation.played[ORACLE]
+    pass_value = evaluation.pool.config.routing.pass_value
+    rows: list[Row] = []
+    measures = []
+    for name, played in evaluation.played.items():
+        over_best, regret = played.passed - best.passed, oracle.passed - played.passed
+        shared = over_best[~np.isnan(over_best)]
+        rows.append(
+            {
+                "policy": name,
+                "tasks": int((~np.isnan(played.passed)).sum()),
+                "p_value": paired_p_value(shared) if played is not best and shared.size else None,
+                "upper_bound": evaluation.is_upper_bound(name),
+                "remark": _remark(evaluation, name),
+            }
+        )
+        measures.append(
+            _pass_and_cost(evaluation, played)
+            | {"over_best_single": over_best, "regret": regret}
+            | {"regret_usd": regret * pass_value + played.cost - oracle.cost}
+        )
+    return _with_estimates(rows, measures)
+
+
+def _remark(evaluation: Evaluation, policy: str) -> str:
+    if evaluation.is_upper_bound(policy):
+        return "upper bound"
+    remarks = {
+        f"always:{evaluation.best_single}": "best single entry",
+        RANDOM_MIX: f"on the budget of {evaluation.policy}",
+        ORACLE: "with hindsight",
+    }
+    return remarks.get(policy, "")
+
+
+def policy_table(evaluation: Evaluation, rows: Sequence[Row]) -> Table:
+    counts = [] if evaluation.recorded.ran.all() else [Column("tasks", "tasks", "count")]
+    cost = Column(
+        "cost_usd", "cost per task" + (" (assumed)" if evaluation.pool.costs_assumed else ""), "usd"
+    )
+    columns = [Column("policy", "policy"), *counts, PASS_RATE, cost, Column("remark", "")]
+    return Table("policies", "Policies", columns, rows)
+
+
+def comparison_table(evaluation: Evaluation, rows: Sequence[Row]) -> Table:
+    columns = [
+        Column("policy", "policy"),
+        Column("over_best_single", "over best single", "points", plot=True),
+        Column("p_value", "p", "p"),
+        OVER_MIX,
+        Column("regret", "regret", "points"),
+    ]
+    note = (
+        f"Points of pass rate, paired on the same tasks. The best single entry is {evaluation.best_single}. "
+        "The random mix is the best coin toss between entries at the policy's own cost. Regret is the "
+        "distance to the oracle, which makes the best single call on every task."
+    )
+    compared = [row for row in rows if not str(row["policy"]).startswith(("always:", RANDOM_MIX, ORACLE))]
+    return Table("comparisons", "Does routing pay?", columns, compared, note)
+
+
+def sweep_points(evaluation: Evaluation, policy: str) -> dict[float, Played]:
+    """The results of each value of a pass at which some decision changes."""
+    points, previous = {}, None
+    for value, plans in evaluation.replay.sweeps[policy].items():
+        if previous is None or not np.array_equal(plans, previous):
+            points[value] = evaluation.recorded.play(plans)
+        previous = plans
+    return points
+
+
+def sweep_rows(evaluation: Evaluation, policy: str) -> list[Row]:
+    points = sweep_points(evaluation, policy)
+    rows: list[Row] = [
+        {"pass_value": value, "upper_bound": evaluation.is_upper_bound(policy)} for value in points
+    ]
+    return _with_estimates(rows, [_pass_and_cost(evaluation, played) for played in points.values()])
+
+
+def sweep_table(evaluation: Evaluation, policy: str, rows: Sequence[Row], most: int = 9) -> Table:
+    shown = [rows[place] for place in np.unique(np.linspace(0, len(rows) - 1, most).round().astype(int))]
+    title = f"{policy} by the value of a pass" + (
+        " (upper bound)" if evaluation.is_upper_bound(policy) else ""
+    )
+    return Table(policy, title, [Column("pass_value", "pass_value", "usd"), PASS_RATE, COST, OVER_MIX], shown)
+
+
+def budget_table(evaluation: Evaluation) -> Table:
+    """`auto` against a random mix at fixed budgets, between the two nearest values of a pass."""
+    curve = sorted(sweep_points(evaluation, AUTO).values(), key=lambda played: played.mean_cost)
+    cheapest, best = evaluation.mixable[0].mean_cost, evaluation.mixable[-1].mean_cost
+    shares = [
+        share
+        for share in _BUDGET_SHARES
+        if max(cheapest, curve[0].mean_cost) < share * best < curve[-1].mean_cost
+    ]
+    rows = _with_estimates(
+        [{"budget_share": share} for share in shares],
+        [_pass_and_cost(evaluation, blend(curve, share * best)) for share in shares],
+    )
+    columns = [Column("budget_share", "budget", "rate"), PASS_RATE, COST, OVER_MIX]
+    note = f"The budget is a share of what always calling {evaluation.best_single} costs."
+    return Table("budgets", "auto on a budget", columns, rows, note)

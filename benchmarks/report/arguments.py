@@ -1,0 +1,81 @@
+"""Checked command-line values for the commands that report on outcomes."""
+
+import argparse
+import math
+from collections.abc import Iterable
+from pathlib import Path
+
+from linter.errors import SpecrouteError
+from linter.terminal import printable
+
+
+def add_outcomes(
+    parser: argparse.ArgumentParser, flag: str = "--outcomes", what: str = "outcomes", required: bool = True
+) -> None:
+    parser.add_argument(
+        flag,
+        type=Path,
+        nargs="+",
+        action="extend",
+        required=required,
+        metavar="FILE",
+        help=f"{what}: JSON Lines, CSV or a run log, gzipped or not",
+    )
+
+
+def add_record_files(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", type=Path, nargs="*", metavar="FILE", help="run logs or files of outcomes")
+    add_outcomes(parser, what="the same, spelled as for train and eval", required=False)
+
+
+def record_files(args: argparse.Namespace) -> list[Path]:
+    if not args.files and not args.outcomes:
+        raise SpecrouteError("name a run log or a file of outcomes")
+    return [*args.files, *(args.outcomes or ())]
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def fraction(text: str) -> float:
+    value = _number(text[:-1]) / 100 if text.endswith("%") else _number(text)
+    if not 0 <= value <= 1:
+        raise argparse.ArgumentTypeError(f"expected a fraction such as 0.8, or 80%, not {printable(text)}")
+    return value
+
+
+def dollars(text: str) -> float:
+    value = _number(text.removeprefix("$"))
+    if not 0 <= value < math.inf:
+        raise argparse.ArgumentTypeError(f"expected dollars such as 0.01, not {printable(text)}")
+    return value
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {printable(text)}")
+    return int(text)
+
+
+def output_file(text: str) -> Path:
+    """Refuse a path that cannot be written before the work, not after it."""
+    path = Path(text)
+    if path.is_dir():
+        raise argparse.ArgumentTypeError(f"{printable(text)} is a folder")
+    if not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"the folder {printable(str(path.parent))} does not exist")
+    return path
+
+
+def refuse_to_overwrite(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None]) -> None:
+    taken = {Path(path).resolve() for path in inputs if path}
+    for output in filter(None, outputs):
+        if output.resolve() in taken:
+            raise SpecrouteError(
+                f"{output} is named twice, and writing it would lose data; choose another name"
+            )
+        taken.add(output.resolve())
