@@ -31,7 +31,7 @@ class DecodedText(NamedTuple):
     mark: bytes = b""
 
     def encode(self, text: str | None = None) -> bytes:
-        """Return `text`, by default the decoded one, in the original's encoding and with its byte order mark."""
+        """Return `text`, by default the decoded one, with the original's encoding and byte order mark."""
         return self.mark + (self.text if text is None else text).encode(self.encoding)
 
 

@@ -7,16 +7,19 @@ from linter.prompts.signs import STATEMENT
 from linter.prompts.truncation import OMISSION_LINE
 
 # Code whose brackets never close is given up on after this many lines that do not read as code.
-_MAX_DOUBTFUL_LINES = 30
+_MAX_DOUBTFUL_LINES = 10
 
 _CONTINUATION = r"""(?:
-    [ \t\r\n})\]] | \Z | [;(\[{](?![A-Za-z]+[ ][\w']) | \*/ | >[ ]?[{(=;] | [.@][\w$]+\( | from[ ]['"]
+    [ \t\r\n})\]] | \Z | [;(\[{](?![A-Za-z]+[ ][\w']) | \*/
+  | >[ ]?(?:[{(=;]|\r?\n(?!>)) | [.@][\w$]+\( | from[ ]['"]
 )"""
 _DOUBTFUL_LINE = re.compile(
     rf"\n(?!{_CONTINUATION}|(?!import\b){STATEMENT}|{OMISSION_LINE}(?=[^\n]{{0,99}}\s{{0,9}}[ \t}}]))",
     re.VERBOSE,
 )
-_IMPORTS = re.compile(r"""(?:import\b[^'"`;()]{0,2000}+['"][^'"\n]{1,300}['"][^\n]{0,200}\s*+)++""")
+_IMPORTS = re.compile(
+    r"""(?:import\b(?:[^'"`;()\n]++|\n(?!import))*+['"][^'"\n]{1,300}['"][^\n]{0,200}\s*+)++"""
+)
 _PACKAGE = re.compile(r"""['"]([^.'"\n][^'"\n]{0,300})['"]""")
 _FILE_BODY = re.compile(r"\n(?:export default|(?:test|it|describe)[(.])")
 _PLAIN_ENDING = re.compile(r"\n\}(?:, \d+)?\);?\r?\n(?:\s*\n[^\n]\n?[^\n]?|</|--)\Z")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from linter.paths import is_script_path, is_test_path
 from linter.prompts import labels, signs
 from linter.prompts.bare import code_end
 from linter.prompts.embedded import EmbeddedFile
@@ -22,7 +23,8 @@ _OPENING = re.compile(
       | (?P<quote>[ ]{{0,3}}>(?![ ]*\d+[ ]\|))
       | (?P<code>[ \t]*+{signs.STATEMENT})
     )
-    | (?P<benchmark>Generate[ ](?P<target>[^\n]{{1,200}}?)[ ]to[ ]pass[ ]the[ ]tests[ ]below:[ \t]*+(?:\r?\n){{1,2}})
+    | (?P<benchmark>Generate[ ](?P<target>[^\n]{{1,200}}?)[ ]to[ ]pass[ ]the[ ]tests[ ]below:
+        [ \t]*+(?:\r?\n){{1,2}})
     | (?<=[ :])(?P<late_fence>(?P<late_marks>`{{3,}}+)(?P<late_info>\w*+)\r?\n)
     | (?:(?<=[:.>][ ])|(?<=>))(?P<late_code>import[ ](?:[{{*]|[\w$]+(?:,[ ]|[ ]from[ ]['"])))
     | (?P<string>"(?<!\\")(?=[^"\\\n]*+\\))""",
@@ -52,11 +54,22 @@ def benchmark_prompt(target: str, source: str) -> str:
 
 def find_test_files(text: str, path: str | None = None) -> list[EmbeddedFile]:
     """Return the test files in `text`, in order. `path` is the file that the text is known to show."""
-    if not signs.may_hold_tests(text) and not signs.is_test_path(path):
+    if not signs.may_hold_tests(text) and not is_test_path(path):
         return []
-    files = _Search(text, path if path and signs.is_script_path(path) else None, 0).files()
+    files = _Search(text, path if path and is_script_path(path) else None, 0).files()
     first_import = signs.IMPORT.search(text) if files else None
     return [replace(file, truncated=True) if _is_a_part(file, first_import) else file for file in files]
+
+
+def is_a_task(text: str, file: EmbeddedFile) -> bool:
+    """Where samples are likely, only a whole file that imports something to be written counts."""
+    if file.target:
+        return True
+    return (
+        not file.truncated
+        and signs.imports_local_module(file.source)
+        and not labels.is_introduced_as_example(text, file.start)
+    )
 
 
 def _is_a_part(file: EmbeddedFile, first_import: re.Match[str] | None) -> bool:
@@ -88,7 +101,7 @@ class _Search:
             return [], start
         end = self._benchmark_end
         source = self.text[start:end]
-        if signs.starts_as_code(source) and signs.is_script_path(opening["target"]):
+        if signs.starts_as_code(source) and is_script_path(opening["target"]):
             files = [EmbeddedFile(source, start, end, self.path)]
         else:
             files = self._inside(start, end, self.path)
@@ -144,9 +157,9 @@ class _Search:
     def string(self, opening: re.Match[str]) -> Step:
         string = _STRING.match(self.text, opening.start()) or opening
         start, end = string.span(1)
-        if "\\n" not in string[1]:
+        if "\\n" not in string[1] or not signs.may_hold_tests(string[1]):
             return [], string.end()
-        path = self._path_at(start) or labels.path_before(self.text[end : end + 300].split("}")[0], 300)
+        path = labels.path_beside(self.text, start, end) or self.path
         try:
             files = self._inside(start, end, path, JSON_STRING)
         except ValueError:  # Not JSON after all.
@@ -186,7 +199,7 @@ class _Search:
     ) -> list[EmbeddedFile]:
         """Search a wrapper's content. With `whole`, content that starts as code is one file to its end."""
         encoded = self.text[start:end]
-        if self.depth >= _MAX_WRAPPERS or not (signs.may_hold_tests(encoded) or signs.is_test_path(path)):
+        if self.depth >= _MAX_WRAPPERS or not (signs.may_hold_tests(encoded) or is_test_path(path)):
             return []
         content = encoding.decode(encoded) if encoding else encoded
         if whole and signs.starts_as_code(content) and not signs.is_edit(content):
@@ -194,9 +207,7 @@ class _Search:
                 [EmbeddedFile(content, 0, len(content), path)] if signs.is_test_code(content, path) else []
             )
         else:
-            files = _Search(
-                content, path if path and signs.is_script_path(path) else None, self.depth + 1
-            ).files()
+            files = _Search(content, path if path and is_script_path(path) else None, self.depth + 1).files()
         if not encoding or not files:
             return [replace(file, start=start + file.start, end=start + file.end) for file in files]
         locate = encoding.locator(encoded)

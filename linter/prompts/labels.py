@@ -2,7 +2,7 @@
 
 import re
 
-from linter.prompts.signs import SCRIPT_SUFFIX, is_test_path
+from linter.paths import SCRIPT_SUFFIX, is_test_path
 
 _REACH = 600
 
@@ -27,14 +27,15 @@ _REQUEST = re.compile(
     re.IGNORECASE,
 )
 _EXAMPLE = re.compile(
-    r"\b(?:examples?|samples?|for instance|such as|like (?:this|so|the)|style|template|conventions?)\b|e\.g\.",
+    r"\b(?:examples?|samples?|for instance|such as|like (?:this|so|the)|conventions?)\b|e\.g\."
+    r"|\b(?:this|following|our|house)(?: test)? (?:style|template|format|pattern)",
     re.IGNORECASE,
 )
 
 
 def path_before(text: str, start: int) -> str | None:
     """The path that heads the text at `start`. A file name in the middle of a sentence is no heading."""
-    lines = text[max(0, start - _REACH) : start].split("\n")
+    lines = text[max(0, start - _REACH) : start].lstrip("\ufeff").split("\n")
     for line in filter(None, map(str.strip, reversed(lines))):
         if fields := _PATH_FIELD.findall(line):
             return str("".join(fields[-1]))
@@ -51,6 +52,14 @@ def _restore_underscores(line: str, heading: re.Match[str]) -> str:
     before = line[: heading.start("alone")]
     underscores = "" if line.rstrip(":").endswith("_") else before[len(before.rstrip("_")) :]
     return underscores + heading["alone"]
+
+
+def path_beside(text: str, start: int, end: int) -> str | None:
+    """The path in another field of the JSON object that has a string from `start` to `end`."""
+    before = text[max(0, start - _REACH) : start].rpartition("{")[2]
+    after = text[end : end + _REACH].partition("}")[0]
+    field = _PATH_FIELD.search(before) or _PATH_FIELD.search(after)
+    return field and (field[1] or field[2])
 
 
 def path_in_fence_info(info: str) -> str | None:

@@ -2,11 +2,7 @@
 
 import re
 
-SCRIPT_SUFFIX = r"\.(?:[cm]?[jt]s|[jt]sx)"
-_SCRIPT_PATH = re.compile(rf"{SCRIPT_SUFFIX}$", re.IGNORECASE)
-_TEST_PATH = re.compile(
-    rf"(?:(?:^|[._/\\-])(?:test|spec)|__tests__[/\\][^/\\]{{1,200}}){SCRIPT_SUFFIX}$", re.IGNORECASE
-)
+from linter.paths import is_test_path
 
 _CALLED = ("test", "it", "describe", "expect", "each", "only", "skip", "todo", "concurrent", "for", "If")
 # A pattern that starts with one literal is searched at the speed of memory, so the names are looked behind.
@@ -44,14 +40,6 @@ STATEMENT = r"""(?:
 """The start of a top-level statement or comment, for patterns in verbose mode."""
 
 _STARTS_AS_CODE = re.compile(rf"[\s\ufeff]*+{STATEMENT}", re.VERBOSE)
-
-
-def is_script_path(path: str) -> bool:
-    return _SCRIPT_PATH.search(path[-8:]) is not None
-
-
-def is_test_path(path: str | None) -> bool:
-    return path is not None and _TEST_PATH.search(path[-300:]) is not None
 
 
 def may_hold_tests(text: str) -> bool:

@@ -21,12 +21,14 @@ _CUT_INSIDE = re.compile(
 )
 _CUT_NOTICE = re.compile(
     r"""truncated|\blines?[ ]omitted|output[ ]capped|more[ ]lines|\boffset[ ]?[=:][ ]?\d|use[ ]'?offset
-    | \blines[ ](?P<first>\d{1,9})[ ]?(?:-|–|to)[ ]?(?P<last>\d{1,9})(?:[ ](?:out[ ])?of[ ](?P<total>\d{1,9}))?""",
+    | \blines[ ](?P<first>\d{1,9})[ ]?(?:-|–|to)[ ]?(?P<last>\d{1,9})
+      (?:[ ](?:out[ ])?of[ ](?P<total>\d{1,9}))?""",
     re.VERBOSE | re.IGNORECASE,
 )
 # Tools put a notice in brackets or start it with a fixed word; the user's own sentence nearby is no notice.
 _NOTICE_LINE = re.compile(
-    r"(?m)^[ \t]{0,8}(?:[\[(<…]|\.\.\.|-{3} |Showing|Warning|IMPORTANT|Note|Status|Output|File (?:has|is|c)).*"
+    r"(?m)^[ \t]{0,8}(?:[\[(<…]|\.\.\.|-{3} "
+    r"|Showing|Warning|IMPORTANT|Note|Status|Output|File (?:has|is|c)).*"
 )
 _ELLIPSIS_LINE = re.compile(r"\n[ \t]*+(?:\.\.\.|…)[ \t]*+\r?(?:\n|\Z)")
 

@@ -1,0 +1,1 @@
+"""The `lint-prompt` command. It starts in milliseconds, so what few runs need is imported on use."""

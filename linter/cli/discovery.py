@@ -1,0 +1,59 @@
+"""Turn the paths on the command line into the files to lint."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from linter.cli.gitignore import IgnoreFile, inherited_ignores, is_ignored, read_ignore_file
+from linter.paths import is_prompt_path, is_script_path, is_test_path
+
+_SKIPPED_FOLDERS = frozenset({"node_modules", ".git", ".hg", ".svn"})
+
+
+class Input(NamedTuple):
+    path: str
+    certain: bool = True
+    """Named by the user, or named as a test. Any other file is linted only if it turns out to hold tests."""
+    error: str | None = None
+
+
+def discover(paths: list[str]) -> list[Input]:
+    """Each file once, in a stable order. What the user names is linted even if git ignores it."""
+    found: dict[str, Input] = {}
+    for path in paths:
+        if os.path.isdir(path):
+            for real_path, file in _walk(path):
+                found.setdefault(real_path, file)
+        else:
+            found[os.path.realpath(path)] = Input(path)
+    return list(found.values())
+
+
+def _walk(root: str) -> Iterator[tuple[str, Input]]:
+    real_root = os.path.realpath(root)
+    pending = [("" if root == "." else root, real_root, inherited_ignores(real_root))]
+    while pending:
+        shown, folder, ignores = pending.pop()
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            yield folder, Input(shown or ".", error=f"cannot list it: {error.strerror}")
+            continue
+        if any(entry.name == ".gitignore" for entry in entries):
+            ignores = [*ignores, *read_ignore_file(folder)]
+        subfolders = []
+        for entry in entries:
+            path = os.path.join(shown, entry.name)
+            if entry.is_dir(follow_symlinks=False):
+                if entry.name not in _SKIPPED_FOLDERS and not is_ignored(entry.path + os.sep, ignores):
+                    subfolders.append((path, entry.path, ignores))
+            elif _is_candidate(entry, ignores):
+                real_path = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
+                yield real_path, Input(path, certain=is_test_path(entry.name))
+        pending += reversed(subfolders)
+
+
+def _is_candidate(entry: os.DirEntry[str], ignores: list[IgnoreFile]) -> bool:
+    if not (is_script_path(entry.name) or is_prompt_path(entry.name)):
+        return False
+    return os.path.isfile(entry.path) and not is_ignored(entry.path, ignores)

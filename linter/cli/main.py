@@ -1,0 +1,88 @@
+"""Run `lint-prompt`: exit 0 when all is fine, 1 on findings, 2 when the job could not be done."""
+
+import argparse
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from linter.cli.arguments import parse_arguments
+from linter.cli.check import check_file, check_stdin
+from linter.cli.discovery import Input, discover
+from linter.cli.output import write_reports
+from linter.cli.records import Job, Report
+from linter.cli.settings import rule_selection
+from linter.errors import SpecrouteError
+from linter.terminal import printable
+
+# Below this many files for each process, starting the processes costs more than they save.
+_FILES_PER_PROCESS = 50
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    args = parse_arguments(argv)
+    try:
+        exit_code = _run(args)
+        sys.stdout.flush()
+        return exit_code
+    except BrokenPipeError:
+        # Python flushes stdout again at exit, which would report the closed pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 2
+    except (SpecrouteError, OSError) as error:
+        print("lint-prompt:", printable(str(error)), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run(args: argparse.Namespace) -> int:
+    if args.version:
+        from importlib.metadata import version
+
+        print("lint-prompt", version("specroute"))
+        return 0
+    if args.explain is not None:
+        from linter.cli.explain import explain
+
+        print(explain(args.explain))
+        return 0
+    select, ignore = rule_selection(args.config, args.select, args.ignore)
+    job = Job(args.target, select, ignore, fix=args.fix, diff=args.diff, unsafe=args.unsafe_fixes)
+    if args.paths == ["-"]:
+        reports = [check_stdin(args.stdin_filename, job)]
+    else:
+        reports = _check_all(discover(args.paths or ["."]), job)
+    write_reports(reports, args.format, job)
+    if any(report.error for report in reports):
+        return 2
+    return 1 if any(report.diagnostics for report in reports) else 0
+
+
+def _check_all(inputs: list[Input], job: Job) -> list[Report]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    processes = min(cores, len(inputs) // _FILES_PER_PROCESS)
+    if processes < 2:
+        return list(filter(None, (check_file(file, job) for file in inputs)))
+
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from itertools import repeat
+
+    pool = ProcessPoolExecutor(processes, initializer=_start_worker)
+    try:
+        return list(filter(None, pool.map(check_file, inputs, repeat(job), chunksize=20)))
+    except BrokenProcessPool:
+        raise SpecrouteError("a worker process was killed, perhaps for lack of memory") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    import signal
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()

@@ -1,0 +1,61 @@
+"""Lint and fix the test files inside a Markdown or text prompt, at their places in the prompt."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from linter.cli.lines import Lines
+from linter.cli.records import Job
+from linter.diagnostics import Diagnostic
+from linter.fixing import fix_source
+from linter.lint import lint_source
+from linter.prompts.embedded import EmbeddedFile, replace_sources
+from linter.prompts.find import find_test_files, is_a_task
+
+
+class Prompt(NamedTuple):
+    job: Job
+    skip_samples: bool
+
+    def files(self, text: str) -> list[EmbeddedFile]:
+        return [file for file in find_test_files(text) if not self.skip_samples or is_a_task(text, file)]
+
+    def lint(self, text: str) -> tuple[Diagnostic, ...] | None:
+        """Return None if the prompt holds no test file."""
+        files = self.files(text)
+        if not files:
+            return None
+        lines = Lines(text)
+        return tuple(diagnostic for file in files for diagnostic in self._lint_file(file, text, lines))
+
+    def fix(self, text: str) -> str:
+        fixes = [(file, self._fixed(file)) for file in self.files(text) if not file.truncated]
+        return replace_sources(text, [(file, fixed) for file, fixed in fixes if fixed != file.source])
+
+    def _fixed(self, file: EmbeddedFile) -> str:
+        job = self.job
+        target = job.target or file.target
+        return fix_source(
+            file.source,
+            path=file.path,
+            target=target,
+            select=job.select,
+            ignore=job.ignore,
+            unsafe=job.unsafe,
+        )
+
+    def _lint_file(self, file: EmbeddedFile, text: str, prompt_lines: Lines) -> Iterator[Diagnostic]:
+        result = lint_source(
+            file.source,
+            path=file.path,
+            target=self.job.target or file.target,
+            select=self.job.select,
+            ignore=self.job.ignore,
+            truncated=file.truncated,
+        )
+        source_lines, locate = Lines(file.source), file.locator(text)
+        for found in result.diagnostics:
+            start = source_lines.offset(found.line, found.column)
+            last = max(start, source_lines.offset(found.end_line, found.end_column) - 1)
+            line, column = prompt_lines.position(locate(start))
+            end_line, last_column = prompt_lines.position(locate(last))
+            yield found._replace(line=line, column=column, end_line=end_line, end_column=last_column + 1)

@@ -1,0 +1,62 @@
+"""Findings as SARIF 2.1.0, for code scanning services."""
+
+import json
+import os
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import quote
+
+from linter.cli.records import Report
+from linter.diagnostics import Diagnostic
+from linter.rules.registry import RULES
+
+Json = dict[str, object]
+
+
+def sarif_report(reports: list[Report]) -> str:
+    rules = [
+        {
+            "id": rule.name,
+            "shortDescription": {"text": rule.summary},
+            "help": {"text": rule.documentation, "markdown": rule.documentation},
+        }
+        for rule in RULES.values()
+    ]
+    failures = [
+        {"level": "error", "message": {"text": report.error}, "locations": [_location(report.path)]}
+        for report in reports
+        if report.error
+    ]
+    run = {
+        "tool": {"driver": {"name": "lint-prompt", "version": version("specroute"), "rules": rules}},
+        "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": failures}],
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(report.path, found) for report in reports for found in report.diagnostics],
+    }
+    log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+    return json.dumps(log, indent=2) + "\n"
+
+
+def _result(path: str, found: Diagnostic) -> Json:
+    region = {
+        "startLine": found.line,
+        "startColumn": found.column,
+        "endLine": found.end_line,
+        "endColumn": found.end_column,
+    }
+    return {
+        "ruleId": found.rule,
+        "ruleIndex": list(RULES).index(found.rule),
+        "level": found.severity,
+        "message": {"text": found.message},
+        "locations": [_location(path, region=region)],
+        "properties": {"unpassable": found.unpassable},
+    }
+
+
+def _location(path: str, **details: object) -> Json:
+    """Services match results to a repository by a path relative to the working folder."""
+    file = Path(os.path.abspath(path))
+    inside = file.is_relative_to(Path.cwd())
+    uri = quote(os.fsencode(file.relative_to(Path.cwd()).as_posix())) if inside else file.as_uri()
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, **details}}

@@ -1,0 +1,69 @@
+"""Which rules run: `[lint] select` and `ignore` in specroute.toml, and the flags."""
+
+import os
+
+from linter.errors import SpecrouteError
+from linter.files import read_text
+from linter.rules.registry import UnknownRuleError, choose_rules
+
+_CONFIG_NAME = "specroute.toml"
+_CONFIG_VERSION = 1
+_LINT_KEYS = ("select", "ignore", "rewrite", "on_unpassable", "hints")
+
+Names = tuple[str, ...]
+
+
+class SettingsError(SpecrouteError):
+    """A mistake in a flag or in the configuration."""
+
+
+def rule_selection(
+    config: str | None, select: list[str] | None, ignore: list[str] | None
+) -> tuple[Names, Names]:
+    """`--select` replaces the configured choice, even of a rule that it ignores; `--ignore` adds to it."""
+    choose_rules(select or (), ignore or ())
+    path = config or os.environ.get("SPECROUTE_CONFIG") or _nearest_config()
+    configured_select, configured_ignore = _read_selection(path) if path else ((), ())
+    still_ignored = [name for name in configured_ignore if name not in (select or ())]
+    return tuple(select or configured_select), (*still_ignored, *(ignore or ()))
+
+
+def _nearest_config() -> str | None:
+    folder = os.getcwd()
+    while not os.path.isfile(path := os.path.join(folder, _CONFIG_NAME)):
+        if os.path.exists(os.path.join(folder, ".git")) or folder == os.path.dirname(folder):
+            return None
+        folder = os.path.dirname(folder)
+    return os.path.relpath(path)
+
+
+def _read_selection(path: str) -> tuple[Names, Names]:
+    import tomllib
+
+    try:
+        tables = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path}: not valid TOML: {error}") from None
+    except RecursionError:
+        raise SettingsError(f"{path}: nested too deeply to be a configuration") from None
+    if isinstance(version := tables.get("version"), int) and version > _CONFIG_VERSION:
+        raise SettingsError(
+            f"{path}: version {version} is newer than this specroute reads; upgrade specroute"
+        )
+    lint = tables.get("lint", {})
+    if not isinstance(lint, dict):
+        raise SettingsError(f"{path}: lint must be a table: write [lint]")
+    if unknown := [key for key in lint if key not in _LINT_KEYS]:
+        raise SettingsError(f"{path}: unknown key lint.{unknown[0]}; the keys are {', '.join(_LINT_KEYS)}")
+    return _rule_list(path, lint, "select"), _rule_list(path, lint, "ignore")
+
+
+def _rule_list(path: str, lint: dict[str, object], key: str) -> Names:
+    names = lint.get(key, [])
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise SettingsError(f"{path}: lint.{key} must be a list of rule names")
+    try:
+        choose_rules(names)
+    except UnknownRuleError as error:
+        raise SettingsError(f"{path}: lint.{key}: {error}") from None
+    return tuple(names)

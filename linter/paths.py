@@ -1,0 +1,23 @@
+"""What a file's name says about it."""
+
+import re
+
+SCRIPT_SUFFIX = r"\.(?:[cm]?[jt]s|[jt]sx)"
+
+_SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+_PROMPT_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".prompt")
+_TEST_STEM = re.compile(r"(?:(?:^|[._/\\-])(?:test|spec)|__tests__[/\\][^/\\]+)$")
+
+
+def is_script_path(path: str) -> bool:
+    return path[-4:].lower().endswith(_SCRIPT_SUFFIXES)
+
+
+def is_prompt_path(path: str) -> bool:
+    return path[-9:].lower().endswith(_PROMPT_SUFFIXES)
+
+
+def is_test_path(path: str | None) -> bool:
+    if path is None or not is_script_path(path):
+        return False
+    return _TEST_STEM.search(path[-300:].rpartition(".")[0].lower()) is not None

@@ -1,0 +1,1 @@
+"""Find, lint and rewrite the test files in a chat or Responses request."""

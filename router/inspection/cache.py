@@ -1,0 +1,33 @@
+"""A cache that is bounded by the size of what it holds."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+Value = TypeVar("Value")
+
+_ENTRY_OVERHEAD = 2000
+
+
+class SizedCache(Generic[Value]):
+    """Drops the least recently used values. Values are made outside the lock, so a slow one blocks nobody."""
+
+    def __init__(self, capacity: int) -> None:
+        self._room = capacity
+        self._entries: OrderedDict[Hashable, tuple[Value, int]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable, size: int, make: Callable[[], Value]) -> Value:
+        with self._lock:
+            if entry := self._entries.get(key):
+                self._entries.move_to_end(key)
+                return entry[0]
+        value = make()
+        with self._lock:
+            if key not in self._entries:
+                self._entries[key] = value, size + _ENTRY_OVERHEAD
+                self._room -= size + _ENTRY_OVERHEAD
+            while self._room < 0:
+                self._room += self._entries.popitem(last=False)[1][1]
+        return value

@@ -1,0 +1,179 @@
+"""Inspect a request: lint its test files, and make the same edits to them on every turn."""
+
+import logging
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from classifier.features import Features, file_features
+from linter.errors import SpecrouteError
+from linter.fixing import apply_fixes
+from linter.lint import LintResult, lint_source
+from linter.prompts.embedded import EmbeddedFile, replace_sources
+from router.config import LintSettings
+from router.inspection import notes
+from router.inspection.cache import SizedCache
+from router.inspection.passages import Api, Body, Location, Passage, read_transcript, with_texts
+from router.inspection.sightings import Sighting, Spotter
+from router.inspection.subject import current_subject, opening_subject
+
+logger = logging.getLogger(__name__)
+
+_CACHED_CHARACTERS = 3_000_000
+_MAX_FIX_PASSES = 3
+
+Treatment = Literal["rewrite", "note", "leave"]
+
+
+@dataclass(frozen=True, eq=False)
+class InspectedFile:
+    source: str
+    """The file as the client sent it."""
+    path: str | None
+    target: str | None
+    truncated: bool
+    result: LintResult
+    """The findings in `source`."""
+    shown: str
+    """The file as the model sees it."""
+    features: Features
+    """The features of `shown`."""
+    note: str | None
+
+    @property
+    def rewritten(self) -> bool:
+        return self.shown != self.source
+
+
+@dataclass(frozen=True)
+class Inspection:
+    body: Body
+    changed: bool = False
+    files: tuple[InspectedFile, ...] = ()
+    """Each distinct file once, in order of appearance."""
+    primary: InspectedFile | None = None
+    """The file that the request is about."""
+    first_turn: bool = False
+    """The model has not replied since `primary` first appeared."""
+    opening: InspectedFile | None = None
+    """What `primary` was on the conversation's first turn with a test file."""
+    opening_turn: bool = False
+    """This is that turn."""
+
+
+class Inspector:
+    """Safe to share between threads."""
+
+    def __init__(self, lint: LintSettings) -> None:
+        self._lint = lint
+        self._spotter = Spotter()
+        self._files: SizedCache[InspectedFile | None] = SizedCache(_CACHED_CHARACTERS)
+
+    def inspect(self, body: Body, api: Api = "chat") -> Inspection:
+        """`body` is never changed, and comes back as the same object when there is nothing to edit."""
+        transcript = read_transcript(body, api)
+        pairs = self._inspect_files(self._spotter.sightings(transcript), transcript.has_tools)
+        if not pairs:
+            return Inspection(body)
+        sightings = [seen for seen, _ in pairs]
+        file_of = {id(seen): file for seen, file in pairs}
+        primary = file_of[id(current_subject(sightings, transcript))]
+        appeared_at = next(
+            seen.message.replies for seen, file in pairs if _identity(file) == _identity(primary)
+        )
+        texts = _edited_texts(pairs)
+        return Inspection(
+            body=with_texts(body, texts) if texts else body,
+            changed=bool(texts),
+            files=tuple({_identity(file): file for _, file in [*pairs, (None, primary)]}.values()),
+            primary=primary,
+            first_turn=appeared_at == transcript.replies,
+            opening=file_of[id(opening_subject(sightings, transcript))],
+            opening_turn=sightings[0].message.replies == transcript.replies,
+        )
+
+    def _inspect_files(
+        self, sightings: list[Sighting], has_tools: bool
+    ) -> list[tuple[Sighting, InspectedFile]]:
+        on_disk = {_identity(seen.file) for seen in sightings if seen.file.path}
+        pairs = []
+        for seen in sightings:
+            file = seen.file
+            treatment = self._treatment(may_edit=has_tools or _identity(file) in on_disk)
+            key = (file.source, file.path, file.target, file.truncated, treatment)
+            if inspected := self._files.get(
+                key, len(file.source), partial(self._inspect_file, file, treatment)
+            ):
+                pairs.append((seen, inspected))
+        return pairs
+
+    def _treatment(self, may_edit: bool) -> Treatment:
+        mode = self._lint.rewrite
+        if mode == "off":
+            return "leave"
+        return "note" if mode == "note" or (mode == "auto" and may_edit) else "rewrite"
+
+    def _inspect_file(self, file: EmbeddedFile, treatment: Treatment) -> InspectedFile | None:
+        try:
+            result = self._lint_source(file.source, file)
+        except SpecrouteError as error:
+            # Raising would also undo the edits that earlier turns made to the other files.
+            logger.warning("a test file was passed on unlinted: %s", error)
+            return None
+        shown, shown_result = file.source, result
+        for _ in range(_MAX_FIX_PASSES if treatment == "rewrite" else 0):
+            if (fixed := apply_fixes(shown, shown_result.diagnostics)) == shown:
+                break
+            shown, shown_result = fixed, self._lint_source(fixed, file)
+        sentences = self._sentences(shown_result, treatment) if not file.truncated else []
+        return InspectedFile(
+            source=file.source,
+            path=file.path,
+            target=file.target,
+            truncated=file.truncated,
+            result=result,
+            shown=shown,
+            features=file_features(shown, shown_result),
+            note=notes.note(file.path, sentences) if sentences else None,
+        )
+
+    def _lint_source(self, source: str, file: EmbeddedFile) -> LintResult:
+        return lint_source(
+            source,
+            path=file.path,
+            target=file.target,
+            select=self._lint.select,
+            ignore=self._lint.ignore,
+            truncated=file.truncated,
+        )
+
+    def _sentences(self, result: LintResult, treatment: Treatment) -> list[str]:
+        is_raw = any(found.rule == "duplicate-default-import" for found in result.diagnostics)
+        merges = notes.merge_sentences(result) if is_raw and treatment != "leave" else []
+        hints = notes.hint_sentences(result) if self._lint.hints else []
+        return [*merges, *hints, *notes.warning_sentences(result)]
+
+
+def _identity(file: EmbeddedFile | InspectedFile) -> str:
+    """Wrappers differ in the white space that they leave around a file."""
+    return file.source.strip()
+
+
+def _edited_texts(pairs: list[tuple[Sighting, InspectedFile]]) -> dict[Location, str]:
+    rewrites: defaultdict[Passage, list[tuple[EmbeddedFile, str]]] = defaultdict(list)
+    added: defaultdict[Passage, list[str]] = defaultdict(list)
+    noted = set()
+    for seen, file in pairs:
+        if file.rewritten:
+            rewrites[seen.passage].append((seen.file, file.shown))
+        # A note in the model's own words would teach it to write notes.
+        if file.note and seen.message.role != "assistant" and (_identity(file), file.note) not in noted:
+            noted.add((_identity(file), file.note))
+            # The message's end lies outside every wrapper, even one that spans several parts.
+            added[seen.message.passages[-1]].append(file.note)
+    texts = {passage.location: replace_sources(passage.text, files) for passage, files in rewrites.items()}
+    for passage, lines in added.items():
+        if not passage.text.endswith(ending := "\n".join(["\n", *lines])):
+            texts[passage.location] = texts.get(passage.location, passage.text) + ending
+    return texts

@@ -1,0 +1,74 @@
+"""Find each place where a request shows a test file."""
+
+import re
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from linter.paths import is_script_path
+from linter.prompts import labels, signs
+from linter.prompts.embedded import EmbeddedFile
+from linter.prompts.find import find_test_files, is_a_task
+from router.inspection.cache import SizedCache
+from router.inspection.passages import Message, Passage, Transcript
+from router.inspection.tool_calls import Reading, call_arguments, read_call
+
+_CACHED_CHARACTERS = 4_000_000
+_LABEL_LENGTH = 600
+
+# Clients put a project's standing instructions in a user message, inside a tag or under a heading.
+_STANDING_INSTRUCTIONS = re.compile(
+    r"\s*(?:# \w+\.md instructions"
+    r"|<(?:system[-_]reminder|(?:user_)?instructions|rules|environment_context)>)",
+    re.IGNORECASE,
+)
+
+
+class Sighting(NamedTuple):
+    message: Message
+    passage: Passage
+    file: EmbeddedFile
+
+
+class Spotter:
+    """Remembers what each text held, since a conversation sends all its texts again on every turn."""
+
+    def __init__(self) -> None:
+        self._cache: SizedCache[list[EmbeddedFile]] = SizedCache(_CACHED_CHARACTERS)
+
+    def sightings(self, transcript: Transcript) -> list[Sighting]:
+        found = []
+        for message in transcript.messages:
+            arguments = call_arguments(message.call)
+            label = ""
+            for passage in message.passages:
+                text = passage.text
+                if signs.may_hold_tests(text) or (arguments and signs.imports_local_module(text[:4000])):
+                    context = (message.role, transcript.has_tools, arguments, label)
+                    search = partial(_search, text, *context)
+                    files = self._cache.get((text, *context), len(text) + len(arguments), search)
+                    found += [Sighting(message, passage, file) for file in files]
+                label = text[-_LABEL_LENGTH:]
+        return [_as_excerpt(seen) if seen.passage is not found[0].passage else seen for seen in found]
+
+
+def _as_excerpt(seen: Sighting) -> Sighting:
+    """Tests with no imports, after a file has been shown, are a quotation from it."""
+    if signs.IMPORT.search(seen.file.source):
+        return seen
+    return seen._replace(file=replace(seen.file, truncated=True))
+
+
+def _search(text: str, role: str, has_tools: bool, arguments: str, label: str) -> list[EmbeddedFile]:
+    """`label` is the end of the message's previous part, which may name the file or the target."""
+    reading = read_call(arguments) if arguments else Reading(labels.path_before(label, len(label)))
+    files = find_test_files(text, reading.path)
+    if target := labels.target_before(label, len(label)):
+        files = [replace(file, target=file.target or target) for file in files]
+    is_document = reading.path is not None and not is_script_path(reading.path)
+    if role == "system" or _STANDING_INSTRUCTIONS.match(text):
+        # A client with tools can read any file, so what its standing instructions show unnamed is a sample.
+        files = [file for file in files if is_a_task(text, file) and (file.path or not has_tools)]
+    elif role == "assistant" or is_document:
+        files = [file for file in files if is_a_task(text, file)]
+    return [replace(file, truncated=True) if reading.may_have_cut(file.source) else file for file in files]
