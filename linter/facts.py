@@ -11,7 +11,8 @@ class Mock(NamedTuple):
 
     library: str  # "fetch-mock", "msw", "nock", "axios" or "jest"
     method: str  # upper case, or "ANY"
-    url: str | None  # a regular expression is given as written
+    url: str | None
+    is_literal: bool  # False when `url` is the source of a pattern or an expression
     status: int | str | None  # a string is a mistake that `mock-throws` reports
     depth: int  # how deeply the response's body nests: 0 for none or a scalar
     texts: tuple[str, ...]  # the strings and numbers in the body

@@ -27,6 +27,10 @@ class Syntax:
         self.data = data
         self.root = root
 
+    @property
+    def is_flow(self) -> bool:
+        return _is_flow(self.data)
+
     def text(self, node: Node) -> str:
         return self.data[node.start_byte : node.end_byte].decode("utf-8", "replace")
 
@@ -101,11 +105,15 @@ def parse(source: str, path: str | None = None) -> Syntax:
     return min(attempts, key=lambda tried: sum(1 + e.end_byte - e.start_byte for e in tried.errors()))
 
 
+def _is_flow(data: bytes) -> bool:
+    return b"@flow" in data[:2000]
+
+
 def _grammars(data: bytes, path: str | None) -> tuple[str, ...]:
     suffix = (path or "").rpartition(".")[2].lower()
     if suffix in ("ts", "mts", "cts"):
         return "typescript", "tsx"
-    if suffix == "tsx" or b"@flow" in data[:1000]:
+    if suffix == "tsx" or _is_flow(data):
         return "tsx", "javascript"
     if suffix in ("js", "jsx", "mjs", "cjs"):
         return "javascript", "tsx"

@@ -3,10 +3,63 @@
 from collections.abc import Collection, Mapping
 
 from linter.errors import SpecrouteError
-from linter.rules import duplicate_default_import
+from linter.rules import (
+    ambiguous_text,
+    duplicate_default_import,
+    error_text_differs,
+    exact_field_text,
+    file_input_value,
+    focused_test,
+    import_case,
+    label_matches_text,
+    loose_pattern,
+    missing_browser_api,
+    missing_mock,
+    mock_throws,
+    no_assertions,
+    no_tests,
+    request_on_mount,
+    server_validation,
+    several_features,
+    shared_trigger,
+    skipped_field,
+    syntax_error,
+    unbound_name,
+    unknown_api,
+    unmocked_call,
+    wrong_import,
+)
 from linter.rules.rule import Rule
 
-RULES: Mapping[str, Rule] = {rule.name: rule for rule in (duplicate_default_import.RULE,)}
+RULES: Mapping[str, Rule] = {
+    rule.name: rule
+    for rule in (
+        duplicate_default_import.RULE,
+        unbound_name.RULE,
+        wrong_import.RULE,
+        import_case.RULE,
+        unknown_api.RULE,
+        mock_throws.RULE,
+        unmocked_call.RULE,
+        missing_mock.RULE,
+        missing_browser_api.RULE,
+        server_validation.RULE,
+        skipped_field.RULE,
+        file_input_value.RULE,
+        ambiguous_text.RULE,
+        label_matches_text.RULE,
+        loose_pattern.RULE,
+        exact_field_text.RULE,
+        error_text_differs.RULE,
+        request_on_mount.RULE,
+        shared_trigger.RULE,
+        several_features.RULE,
+        syntax_error.RULE,
+        no_tests.RULE,
+        no_assertions.RULE,
+        focused_test.RULE,
+    )
+}
 
 
 class UnknownRuleError(SpecrouteError):

@@ -9,6 +9,23 @@ from linter.scopes.model import Binding, Scopes
 from linter.spec.calls import Call
 from linter.spec.values import Values, children
 
+_ASSETS = (
+    "css",
+    "scss",
+    "sass",
+    "less",
+    "json",
+    "svg",
+    "png",
+    "jpg",
+    "gif",
+    "txt",
+    "html",
+    "md",
+    "yml",
+    "yaml",
+)
+
 
 class ImportedName(NamedTuple):
     binding: Binding
@@ -28,6 +45,10 @@ class Import(NamedTuple):
     @property
     def is_relative(self) -> bool:
         return self.module.partition("/")[0] in (".", "..")
+
+    @property
+    def is_script(self) -> bool:
+        return self.module.rpartition(".")[2] not in _ASSETS
 
     @property
     def is_own_code(self) -> bool:

@@ -30,6 +30,9 @@ _REPLIES = ("reply", "replyOnce", "replyWithError", "networkError", "timeout")
 _RESPONSE_KEYS = frozenset(("body", "headers", "throws", "status", "redirectUrl"))
 _CANDIDATES = frozenset((*_FETCH_MOCK, *_STUBS, *_MSW, *_REPLIES, "fn"))
 
+_Url = tuple[str, bool]  # and whether it is a literal
+_ANY_URL = "*", False
+
 
 def is_fetch_mock(call: Call, source: Source) -> bool:
     module = source.origin(call.binding)[0]
@@ -55,37 +58,39 @@ def read_mocks(source: Source) -> Iterator[Mock]:
 
 def read_endpoints(mocks: list[Mock], source: Source) -> tuple[str, ...]:
     """A mock function has no URL, so its endpoints are those that it is expected to be called with."""
-    found = [(mock.method, mock.url) for mock in mocks if mock.url is not None]
+    found = [
+        (mock.method, _without_query(mock.url, mock.is_literal)) for mock in mocks if mock.url is not None
+    ]
     if unnamed := [mock.method for mock in mocks if mock.url is None]:
         found += list(_expected_requests(source))
         named = {method for method, _ in found}
         found += [
             (method, "*") for method in unnamed if method not in named and (method != "ANY" or not named)
         ]
-    return tuple(dict.fromkeys(f"{method} {_without_query(url)}" for method, url in found))
+    return tuple(dict.fromkeys(f"{method} {url}" for method, url in found))
 
 
-def _without_query(url: str) -> str:
-    return url if url.startswith("/") and "\\" in url else url.partition("?")[0]
+def _without_query(url: str, is_literal: bool) -> str:
+    return url.partition("?")[0] if is_literal else url
 
 
-def _url(node: Node, source: Source) -> str:
+def _url(node: Node, source: Source) -> _Url:
     """The URL, or else the expression for it, which tells one endpoint from another just as well."""
     node = source.values.properties(node).get("url", node)
     text = source.values.string(node)
-    return text if text is not None else source.values.excerpt(source.values.resolve(node))
+    return (text, True) if text is not None else (source.values.excerpt(source.values.resolve(node)), False)
 
 
 def _mock(
-    library: str, method: str, url: str | None, status: object, body: Node | None, call: Call, source: Source
+    library: str, method: str, url: _Url | None, status: object, body: Node | None, call: Call, source: Source
 ) -> Mock:
     depth, texts = (0, ()) if body is None else source.values.contents(body)
     status = status if isinstance(status, int | str) else None
-    return Mock(library, method, url, status, depth, texts, False, call.start, call.end)
+    return Mock(library, method, *(url or (None, False)), status, depth, texts, False, call.start, call.end)
 
 
 def _fetch_mock(call: Call, source: Source) -> Mock | None:
-    values, arguments, url = source.values, call.arguments, "*"
+    values, arguments, url = source.values, call.arguments, _ANY_URL
     if not ("Any" in call.name or call.name in ("any", "anyOnce", "catch")):
         if not arguments:
             return None
@@ -128,12 +133,13 @@ def _reply(call: Call, source: Source) -> Mock | None:
     library = "axios" if request.name in _ADAPTER else "nock"
     if library == "nock" and call.name not in ("reply", "replyWithError"):
         return None
-    url = _url(request.arguments[0], source) if request.arguments else "*"
+    url = _url(request.arguments[0], source) if request.arguments else _ANY_URL
     first = request.first()
     if first.binding is not None and first.binding.value is not None and len(first.path) > 1:
         first = (source.call_of(first.binding.value) or first).first()  # const scope = nock(host)
     if first.path == ("nock",) and first.arguments:
-        url = _url(first.arguments[0], source).rstrip("/") + url
+        host, is_literal = _url(first.arguments[0], source)
+        url = host.rstrip("/") + url[0], is_literal and url[1]
     arguments = call.arguments
     status = source.values.scalar(arguments[0]) if arguments and call.name != "replyWithError" else None
     body = arguments[1] if len(arguments) > 1 else None
@@ -183,4 +189,4 @@ def _expected_requests(source: Source) -> Iterator[tuple[str, str]]:
         subject, arguments = call.receiver.arguments, call.arguments[call.name.count("Nth") :]
         method = _client_method(_words(source.values.excerpt(subject[0]))) if subject else None
         if method is not None and arguments:
-            yield method, _url(arguments[0], source)
+            yield method, _without_query(*_url(arguments[0], source))

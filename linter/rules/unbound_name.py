@@ -1,0 +1,152 @@
+"""A component or name is used, but never imported or declared.
+
+The test throws a `ReferenceError` whatever the answer exports.
+
+```js
+import App from './jobs';
+
+test('lists jobs', () => { render(<JobListingPage />); expect(screen.getByText('Jobs')).toBeVisible(); });
+```
+
+An unbound component is an error. So is a Testing Library helper such as `waitFor` that is missing from
+the file's import of that library, and `fetchMock` or `userEvent` when the requested file is known. The
+file is unpassable if that code is sure to run. Any other name is a warning, since projects define
+their own globals, and so is every name in a snippet that imports nothing. Declare globals with
+`/* global name */`.
+
+The fix is unsafe. It renames the components to the file's only default import of its own code:
+
+```js
+import App from './jobs';
+
+test('lists jobs', () => { render(<App />); expect(screen.getByText('Jobs')).toBeVisible(); });
+```
+"""
+
+import re
+from collections.abc import Iterator
+
+from linter.diagnostics import Fix
+from linter.rules.rule import Evidence, Finding, Rule, quote
+from linter.scopes.model import Reference
+from linter.scopes.renaming import reaches_module, rename_references
+from linter.spec.globals import is_global
+from linter.spec.reading import Spec
+from linter.spec.source import Source
+from linter.spec.steps import QUERY_KINDS
+
+_TESTING_LIBRARY = ("render", "renderHook", "screen", "fireEvent", "waitFor", "within", "act", "cleanup")
+_ALWAYS_IMPORTED = ("fetchMock", "userEvent")
+# These need an import, not a new name.
+_LIBRARY_COMPONENTS = (
+    "Route",
+    "Routes",
+    "Switch",
+    "Link",
+    "NavLink",
+    "Outlet",
+    "Fragment",
+    "Suspense",
+    "StrictMode",
+)
+_DEFINITIONS = (
+    r"/\*\s*globals?\s([^*]{1,2000})\*/"
+    r"|\b(?:global|globalThis|window|self)(?: as \w+\))?(?:\.|\[['\"])([\w$]+)['\"\]\s]{0,8}(?:\?\?|\|\|)?=(?!=)"
+    r"|(?:stubGlobal\(|defineProperty\((?:global|globalThis|window),)\s*['\"]([\w$]+)"
+    r"|Object\.assign\((?:global|globalThis|window),([^)]{1,2000})"
+)
+_MAX_USES_CHECKED = 20
+
+
+def check(spec: Spec) -> Iterator[Finding]:
+    source = spec.source
+    uses: dict[str, list[Reference]] = {}
+    lacks_screen = "screen" in source.scopes.unbound_names and _queries_screen(source)
+    for reference in source.scopes.unbound:
+        name, form = reference.name, reference.form
+        if (
+            form == "tag"
+            or (form != "type" and name and not is_global(name))
+            or (name == "screen" and lacks_screen)
+        ):
+            uses.setdefault(name, []).append(reference)
+    if not uses:
+        return
+    excused = _defined_globals(source) | source.syntax.unread_words()
+    subject = _sole_default_import(source)
+    for name, references in uses.items():
+        if name not in excused and (finding := _finding(name, references, subject, spec)):
+            yield finding
+
+
+def _finding(name: str, references: list[Reference], subject: str | None, spec: Spec) -> Finding | None:
+    source = spec.source
+    where = references[0].node.byte_range
+    tags = [reference for reference in references if reference.form == "tag"]
+    if not spec.facts.modules and name in (*_TESTING_LIBRARY, *_ALWAYS_IMPORTED):
+        return None  # a snippet, whose imports were left out
+    if not (tags or _lacks_import(name, spec)) or not spec.facts.modules:
+        if _is_type_syntax_read_as_code(source) or _is_feature_test(references, source):
+            return None
+        return Finding(
+            *where, f"{quote(name)} is not imported or declared here. Is it a global of your project?"
+        )
+    fix = None
+    if tags and subject is not None and _could_be_subject(name, references, subject, source):
+        fix = Fix(tuple(rename_references(references, subject)), safe=False)
+    message = f"{quote(name)} is never imported or declared, so the test throws a ReferenceError."
+    if fix is not None:
+        message += f" Did you mean {quote(subject or '')}?"
+    unpassable = any(spec.certainty.must_run(reference.node) for reference in references[:_MAX_USES_CHECKED])
+    return Finding(*where, message, "error", unpassable, fix)
+
+
+def _queries_screen(source: Source) -> bool:
+    """Browsers have a `screen` too, but it has no queries."""
+    return any(call.root == "screen" and call.name in QUERY_KINDS for call in source.calls.values())
+
+
+def _lacks_import(name: str, spec: Spec) -> bool:
+    modules = spec.facts.modules
+    if name in _TESTING_LIBRARY:
+        return "@testing-library/react" in modules
+    return name in _ALWAYS_IMPORTED and spec.target is not None and "jest-fetch-mock" not in modules
+
+
+def _is_type_syntax_read_as_code(source: Source) -> bool:
+    """No grammar knows Flow, and a broken parse can hide any declaration."""
+    return source.syntax.is_flow or source.syntax.root.has_error
+
+
+def _is_feature_test(references: list[Reference], source: Source) -> bool:
+    return any(source.syntax.data.endswith(b"typeof ", 0, use.node.start_byte) for use in references)
+
+
+def _defined_globals(source: Source) -> set[str]:
+    text = source.syntax.text(source.syntax.root)
+    if "lobal" not in text and "window" not in text and "self" not in text:
+        return set()
+    return {
+        name for groups in re.findall(_DEFINITIONS, text) for name in re.findall(r"[\w$]+", " ".join(groups))
+    }
+
+
+def _sole_default_import(source: Source) -> str | None:
+    names = {
+        name.binding.name
+        for found in source.imports
+        for name in found.names
+        if found.is_script
+        and found.is_own_code
+        and (name.export == "default" or name.node.type == "variable_declarator")
+    }
+    return names.pop() if len(names) == 1 else None
+
+
+def _could_be_subject(name: str, references: list[Reference], subject: str, source: Source) -> bool:
+    if name in _LIBRARY_COMPONENTS or name.endswith(("Router", "Provider")):
+        return False
+    return all(reaches_module(subject, reference, source.scopes) for reference in references)
+
+
+RULE = Rule("unbound-name", __doc__, Evidence.PROVEN, check, "error", needs_whole_file=True)
