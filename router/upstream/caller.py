@@ -14,7 +14,7 @@ from router.upstream.bridge.tools import Toolbox
 from router.upstream.encoding import dumps, load_object, objects
 from router.upstream.endpoints import base_url, origin, serves_responses
 from router.upstream.errors import BrokenReply, UntranslatableRequest, UpstreamError, reported_error
-from router.upstream.learning import learn
+from router.upstream.learning import asks_for_responses, learn
 from router.upstream.passthrough import PassThrough
 from router.upstream.quirks import adapt, known_quirks
 from router.upstream.reasoning import Issuers, own_messages_only
@@ -70,9 +70,9 @@ class Caller:
                 reply = await self._call_through_chat(request)
             except UntranslatableRequest as untranslatable:
                 raise untranslatable if error.status in _NO_SUCH_ENDPOINT else error from None
-        # A 404 can also be about something that this one request refers to.
-        self._speaks_responses = _refers_to_stored_items(request)
-        return reply
+            if error.status in _NO_SUCH_ENDPOINT:
+                self._speaks_responses = False
+            return reply
 
     async def _call_responses(self, request: Request, chosen: Entry) -> Reply | Stream:
         stored = request.body.get("previous_response_id") or request.body.get("conversation")
@@ -97,8 +97,7 @@ class Caller:
         try:
             return await self._send(request)
         except UpstreamError as error:
-            # OpenAI's newer models take tools and reasoning together only in the Responses API.
-            if self.entry.provider != "openai" or error.retryable or "v1/responses" not in error.detail:
+            if self.entry.provider != "openai" or not asks_for_responses(error):
                 raise
         received = await self._send(request, by_responses=True)
         self._tools_need_responses = True
@@ -174,9 +173,5 @@ class Caller:
 
 def _lacks_responses(error: UpstreamError) -> bool:
     if error.status in _NO_SUCH_ENDPOINT:
-        return error.code != "model_not_found"
+        return error.code != "model_not_found" and "with id" not in error.detail
     return error.status in (400, 422) and bool(_UNKNOWN_TOOL_KIND.search(error.detail))
-
-
-def _refers_to_stored_items(request: Request) -> bool:
-    return any(item.get("type") == "reasoning" and item.get("id") for item in objects(request.history))

@@ -32,7 +32,7 @@ _SMALLEST_PLAUSIBLE_CAP = 256
 
 def learn(quirks: Quirks, entry: Entry, sent: Request, error: UpstreamError) -> Quirks:
     """The quirks that would have avoided this refusal; the same ones if none would."""
-    if error.status not in (400, 422):
+    if error.status not in (400, 422) or asks_for_responses(error):
         return quirks
     if _WANTS_REASONING.search(error.detail):
         return replace(quirks, needs_reasoning_content=True)
@@ -49,6 +49,11 @@ def learn(quirks: Quirks, entry: Entry, sent: Request, error: UpstreamError) -> 
             quirks, dropped_values=quirks.dropped_values | {(path, dumps(value_at(sent.body, path)))}
         )
     return replace(quirks, dropped=quirks.dropped | {path})
+
+
+def asks_for_responses(error: UpstreamError) -> bool:
+    """OpenAI's newer models take tools and reasoning together only in the Responses API."""
+    return not error.retryable and "v1/responses" in error.detail
 
 
 def _blamed_parameter(entry: Entry, sent: Request, error: UpstreamError) -> str | None:

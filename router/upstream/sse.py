@@ -58,3 +58,8 @@ class EventAligner:
         events = bytes(self.pending[:end])
         del self.pending[:end]
         return events
+
+    def flush(self) -> bytes:
+        """The last event, which may lack its blank line."""
+        rest, self.pending = bytes(self.pending).rstrip(), bytearray()
+        return rest and rest + b"\n\n"

@@ -99,8 +99,7 @@ class Stream:
         return events if self._bridge is None else self._bridge.translate(events)
 
     def _last_events(self) -> bytes:
-        # The last event may lack its blank line.
-        events = self._watcher.feed(self._aligner.feed(b"\n\n"))
+        events = self._watcher.feed(self._aligner.flush())
         if self._watcher.ended:
             return events
         end = self._watcher.missing_end()

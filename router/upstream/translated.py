@@ -5,6 +5,7 @@ import importlib
 import json
 import logging
 import os
+import re
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any
@@ -37,6 +38,10 @@ _CLIENT_PARAMETERS = frozenset(
 )
 # Without a key of its own, litellm would send the provider's key from the environment to `api_base`.
 _NO_KEY = "none"
+_LONGEST_ERROR = 4000
+_LITELLM_WRAPPING = re.compile(
+    r"litellm\.\w+: |\w+Exception - |\. Handle with `litellm.*|\s*Traceback .*", re.S
+)
 
 
 @cache
@@ -51,6 +56,9 @@ def _load_litellm() -> Any:
     litellm.modify_params = True
     # Its log quotes providers' errors, keys and all.
     logging.getLogger("LiteLLM").disabled = True
+    litellm.disable_hf_tokenizer_download = True
+    # The first count loads a vocabulary, which would otherwise happen on the event loop.
+    litellm.token_counter(text="warm")
     return litellm
 
 
@@ -135,6 +143,8 @@ class _ChunkReader:
 
 def _to_json(result: Any) -> Json:
     document: Json = result.model_dump(mode="json", exclude_none=True, warnings=False)
+    # litellm's guess from list prices would pass for the provider's own figure.
+    document.get("usage", {}).pop("cost", None)
     for choice in document["choices"]:
         choice.setdefault("finish_reason", None)
         if "message" in choice:
@@ -155,7 +165,7 @@ def _explain(entry: Entry, error: Exception) -> UpstreamError:
             with suppress(AttributeError, RuntimeError):
                 response = cause.response
                 return refusal(entry, response.status_code, response.text, response.headers)
-    detail = str(getattr(error, "message", error)).partition("Traceback")[0]
+    detail = _LITELLM_WRAPPING.sub("", str(getattr(error, "message", error))[:_LONGEST_ERROR])
     status = getattr(error, "status_code", None)
     if isinstance(status, int) and 400 <= status < 500:
         return refusal(entry, status, detail, getattr(error, "litellm_response_headers", None) or {})

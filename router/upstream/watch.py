@@ -32,7 +32,7 @@ class Watcher:
             if marker in events:
                 events = b"".join(filter(self._admits, split_events(events)))
                 break
-        if len(events) > 64:  # longer than a keep-alive comment
+        if b"data:" in events:
             self._last = events
         return events
 

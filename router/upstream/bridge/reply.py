@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from router.pool import Entry
 from router.upstream.bridge.tools import Toolbox, custom_input
-from router.upstream.encoding import Json, load_object, objects, text_of
+from router.upstream.encoding import Json, load_object, objects, text_of, without
 from router.upstream.endpoints import model_id
 from router.upstream.errors import BrokenReply
 from router.upstream.reasoning import OWN_ID_MARK, seal
@@ -111,7 +111,8 @@ class ResponseBuilder:
             self._write("summary_text", text)
         if block.get("signature") or block.get("data"):
             signed = {**block, "thinking": "".join(before)} if block.get("signature") else block
-            self._draft("summary_text").item["encrypted_content"] = seal(self._entry, [signed])
+            sealed = seal(self._entry, [without(signed, "index")])
+            self._draft("summary_text").item["encrypted_content"] = sealed
             self._close_prose()
             self._thinking = []
 

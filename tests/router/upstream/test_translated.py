@@ -1,0 +1,250 @@
+"""Calls through litellm. They share one file because importing it takes seconds."""
+
+import asyncio
+import copy
+import json
+import threading
+
+import openai
+import pytest
+from openai.types.responses import Response
+
+from router.upstream import translated
+from router.upstream.errors import UntranslatableRequest, UpstreamError, UpstreamTimeout, UpstreamUnreachable
+from router.upstream.usage import Usage
+from tests.support.upstream_calls import (
+    AGENTS,
+    HELLO,
+    PATCH,
+    SHELL,
+    answer,
+    chat,
+    drain,
+    happens,
+    pool,
+    read_with_sdk,
+    responses,
+)
+from tests.support.upstreams import Fail, FakeProvider, Hang, Say, ToolCall, refused_api_base
+
+# litellm filters these warnings about its own code, but pytest resets the filters.
+pytestmark = pytest.mark.filterwarnings("ignore:.*`ReadOnly` qualifier", "ignore:Accessing the .model_")
+
+SONNET = "anthropic/claude-sonnet-4-5"
+KEY = "own-secret-0123456789"
+PNG = "iVBORw0KGgo="
+READ = {"type": "function", "function": {"name": "read", "parameters": {"type": "object", "properties": {}}}}
+CALLS = [ToolCall("read", {"path": "a"}), ToolCall("read", {"path": "b"})]
+THINKING = {"type": "thinking", "thinking": "Let me think this over.", "signature": "SEALED"}
+both_ways = pytest.mark.parametrize("streamed", [False, True])
+
+
+@pytest.fixture
+async def claude(provider):
+    async with pool(provider.entry("claude", SONNET)) as (upstreams, entry):
+        yield upstreams, entry
+
+
+async def test_other_entries_are_served_while_litellm_loads(provider, monkeypatch):
+    may_load, load = threading.Event(), translated._load_litellm
+    monkeypatch.setattr(translated, "_load_litellm", lambda: may_load.wait(60) and load())
+    async with pool(provider.entry("claude", SONNET), provider.entry("cheap")) as (upstreams, claude, cheap):
+        waiting = asyncio.create_task(upstreams.complete(claude, HELLO))
+        assert (await upstreams.complete(cheap, HELLO)).text == "ok"
+        assert not waiting.done()
+        may_load.set()
+        assert (await waiting).text == "ok"
+
+
+async def test_a_chat_request_reaches_anthropic_with_its_marks_and_images(provider, claude):
+    upstreams, entry = claude
+    mark = {"cache_control": {"type": "ephemeral"}}
+    image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PNG}"}}
+    messages = [
+        {"role": "developer", "content": [{"type": "text", "text": "Be brief.", **mark}]},
+        {"role": "user", "content": [{"type": "text", "text": "Look.", **mark}, image]},
+    ]
+    request = chat(messages=messages, tools=[READ], max_tokens=10**6, temperature=1.5, seed=1, novel=1)
+    before = copy.deepcopy(request.body)
+    await upstreams.open(entry, request)
+    sent = provider.requests[0].body
+    text, picture = sent["messages"][0]["content"]
+    assert provider.requests[0].path == "/v1/messages"
+    assert set(sent) == {"model", "system", "messages", "tools", "max_tokens", "temperature"}
+    assert (sent["max_tokens"], sent["temperature"]) == (64000, 1)
+    assert [*sent["system"], text] == [message["content"][0] for message in messages]
+    assert picture["source"] == {"type": "base64", "media_type": "image/png", "data": PNG}
+    assert request.body == before
+
+
+@both_ways
+async def test_a_chat_turn_makes_the_round_trip_with_its_signed_thinking(provider, claude, streamed):
+    provider.script(Say("Reading.", CALLS, THINKING["thinking"], "SEALED", input_tokens=50, cached_tokens=40))
+    options = {"stream": True, "stream_options": {"include_usage": True}} if streamed else {}
+    completion = await answer(*claude, chat(tools=[READ], reasoning_effort="low", **options))
+    message, usage = completion["choices"][0]["message"], Usage.from_json("chat", completion["usage"])
+    assert (message["content"], message["reasoning_content"]) == ("Reading.", THINKING["thinking"])
+    assert [json.loads(call["function"]["arguments"]) for call in message["tool_calls"]] == [
+        c.arguments for c in CALLS
+    ]
+    assert (usage.input_tokens, usage.cached_tokens, usage.output_tokens) == (50, 40, 7)
+
+    results = [
+        {"role": "tool", "tool_call_id": call["id"], "content": "done"} for call in message["tool_calls"]
+    ]
+    await answer(*claude, chat(messages=[*HELLO, message, *results], tools=[READ], reasoning_effort="low"))
+    blocks = provider.requests[1].body["messages"][1]["content"]
+    assert blocks[0] == THINKING
+    assert [block["type"] for block in blocks] == ["thinking", "text", "tool_use", "tool_use"]
+
+
+@both_ways
+async def test_a_codex_turn_makes_the_round_trip_on_any_replica(provider, claude, streamed):
+    calls = [ToolCall("apply_patch", {"input": "*** Begin Patch"}), ToolCall("agents__spawn", {"task": "x"})]
+    provider.script(Say("Editing.", calls, THINKING["thinking"], "SEALED"))
+    history = [{"type": "additional_tools", "role": "developer", "tools": [AGENTS, PATCH]}, *HELLO]
+    fields = {"instructions": "Be brief.", "tools": [SHELL], "reasoning": {"effort": "low"}, "store": False}
+    response = await answer(
+        *claude, responses(input=history, stream=streamed, prompt_cache_key="k", **fields)
+    )
+    reasoning, _, patch, spawn = Response.model_validate(response).output
+    assert (reasoning.summary[0].text, patch.input) == (THINKING["thinking"], "*** Begin Patch")
+    assert (spawn.namespace, spawn.name, response["usage"]["total_tokens"]) == ("agents", "spawn", 18)
+
+    results = [
+        {"type": f"{call.type}_output", "call_id": call.call_id, "output": "done"} for call in (patch, spawn)
+    ]
+    async with pool(provider.entry("claude", SONNET)) as replica:
+        await answer(*replica, responses(input=[*history, *response["output"], *results], **fields))
+    sent = provider.requests[1].body
+    _, turn, answers = sent["messages"]
+    assert sent["thinking"]["type"] == "enabled"
+    assert turn["content"][0] == THINKING
+    assert [ToolCall(block["name"], block["input"]) for block in turn["content"][2:]] == calls
+    assert [block["tool_use_id"] for block in answers["content"]] == [patch.call_id, spawn.call_id]
+
+
+async def test_a_turn_that_began_at_openai_continues_without_its_reasoning(provider, claude):
+    history = [
+        *HELLO,
+        {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "SEALED"},
+        {"type": "function_call", "call_id": "a", "name": "exec_command", "arguments": "{}"},
+        {"type": "function_call_output", "call_id": "a", "output": "done"},
+    ]
+    await answer(*claude, responses(input=history, tools=[SHELL], reasoning={"effort": "low"}))
+    assert "SEALED" not in json.dumps(provider.requests[0].body)
+    # Anthropic refuses to think in a turn whose earlier tool calls lack thinking.
+    assert "thinking" not in provider.requests[0].body
+
+
+async def test_a_request_cannot_steer_litellm(provider, monkeypatch):
+    monkeypatch.setenv("OWN_KEY", KEY)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "not-for-other-servers")
+    rows = provider.entry("keyed", SONNET, api_key_env="OWN_KEY"), provider.entry("keyless", SONNET)
+    with FakeProvider() as other:
+        steering = {"api_base": other.api_base, "base_url": other.api_base, "api_key": "theirs"}
+        request = chat(mock_response="made up", extra_headers={"x-api-key": "theirs"}, **steering)
+        async with pool(*rows) as (upstreams, *entries):
+            assert [(await upstreams.open(entry, request)).text for entry in entries] == ["ok", "ok"]
+            with pytest.raises(UntranslatableRequest, match="MCP"):
+                await upstreams.open(entries[0], chat(tools=[{"type": "mcp", "server_url": other.api_base}]))
+    assert [received.headers["x-api-key"] for received in provider.requests] == [KEY, "none"]
+    assert not other.requests
+
+
+@both_ways
+@pytest.mark.parametrize(
+    ("fault", "status", "retry_after", "code"),
+    [
+        (Fail(429, retry_after=7), 429, 7, None),
+        (Fail(529), 503, None, None),
+        (Fail(401, f"invalid x-api-key {KEY}"), 401, None, None),
+        (
+            Fail(400, "prompt is too long: 300000 tokens > 200000 maximum"),
+            400,
+            None,
+            "context_length_exceeded",
+        ),
+    ],
+)
+async def test_anthropics_errors_keep_their_meaning(
+    provider, monkeypatch, streamed, fault, status, retry_after, code
+):
+    monkeypatch.setenv("OWN_KEY", KEY)
+    provider.script(fault)
+    async with pool(provider.entry("claude", SONNET, api_key_env="OWN_KEY")) as (upstreams, entry):
+        with pytest.raises(UpstreamError) as caught:
+            await upstreams.open(entry, chat(stream=streamed))
+    error = caught.value
+    assert (error.status, error.retry_after, error.code) == (status, retry_after, code)
+    assert str(error).startswith(f"claude: {fault.message.replace(KEY, '[key]')}")
+    assert len(provider.requests) == 1
+
+
+async def test_a_parameter_that_anthropic_rejects_is_dropped(provider, claude):
+    provider.script(Fail(400, "`temperature` and `top_p` cannot both be specified for this model."))
+    await answer(*claude, chat(temperature=0.2))
+    assert [received.body.get("temperature") for received in provider.requests] == [0.2, None]
+
+
+async def test_a_refused_connection_and_silence_are_named(provider):
+    provider.script(Hang())
+    rows = provider.entry("down", SONNET, api_base=refused_api_base()), provider.entry("silent", SONNET)
+    async with pool(*rows, timeout_seconds=2) as (upstreams, down, silent):
+        with pytest.raises(UpstreamUnreachable):
+            await upstreams.open(down, chat())
+        with pytest.raises(UpstreamTimeout):
+            await upstreams.open(silent, chat())
+
+
+@pytest.mark.parametrize("ending", ["drop", "close", "error"])
+@pytest.mark.parametrize("events_sent", [0, 1])
+async def test_a_stream_that_fails_before_any_content_gives_way(provider, ending, events_sent):
+    provider.script(Say("Never seen", break_after=events_sent, ending=ending))
+    async with pool(provider.entry("claude", SONNET), provider.entry("cheap")) as (upstreams, *entries):
+        stream = await upstreams.open_first(entries, chat(stream=True))
+        await drain(stream)
+    assert (stream.entry.name, stream.error) == ("cheap", None)
+
+
+@pytest.mark.parametrize("make", [chat, responses])
+@pytest.mark.parametrize("ending", ["drop", "close", "error"])
+async def test_a_stream_that_breaks_ends_in_an_error(provider, claude, make, ending):
+    upstreams, entry = claude
+    provider.script(Say("A long answer that takes several events.", break_after=4, ending=ending))
+    stream = await upstreams.open(entry, make(stream=True))
+    content = await drain(stream)
+    assert b'"stop"' not in content and b"litellm" not in content
+    with pytest.raises(openai.APIError, match="claude: "):
+        read_with_sdk(stream.api, content)
+
+
+@pytest.mark.parametrize("fault", [Hang(), Say("Some text", break_after=3, ending="hang")])
+async def test_cancelling_closes_the_call(provider, claude, fault):
+    upstreams, entry = claude
+    provider.script(fault)
+    call = asyncio.create_task(answer(upstreams, entry, chat(stream=True)))
+    await asyncio.to_thread(provider.wait_for_requests, 1)
+    await asyncio.sleep(0.1)
+    call.cancel()
+    assert await happens(provider.requests[0].disconnected)
+
+
+@both_ways
+async def test_a_chat_request_reaches_a_model_that_has_only_the_responses_api(provider, streamed):
+    async with pool(provider.entry("codex", "openai/gpt-5-codex")) as codex:
+        completion = await answer(*codex, chat(stream=streamed))
+    assert completion["choices"][0]["message"]["content"] == "ok"
+    assert [(got.path, got.model) for got in provider.requests] == [("/v1/responses", "gpt-5-codex")]
+
+
+async def test_tools_move_to_the_responses_api_when_openai_says_so(provider):
+    refusal = "Function tools with reasoning_effort are not supported here. Please use /v1/responses instead."
+    provider.script(Fail(400, refusal, param="reasoning_effort"), Say(tool_calls=CALLS))
+    async with pool(provider.entry("sol", "openai/gpt-6.2-sol")) as sol:
+        first = await answer(*sol, chat(tools=[READ], reasoning_effort="high", stream=True))
+        await answer(*sol, chat(tools=[READ]))
+        await answer(*sol, chat())
+    assert len(first["choices"][0]["message"]["tool_calls"]) == 2
+    assert provider.requests[1].body["reasoning"]["effort"] == "high"
+    assert [got.path.split("/")[2] for got in provider.requests] == ["chat", "responses", "responses", "chat"]

@@ -1,0 +1,92 @@
+"""Calls through `Upstreams`, with the replies read by OpenAI's own SDK."""
+
+import asyncio
+import json
+from contextlib import asynccontextmanager
+
+import httpx2
+import openai
+from openai.types.responses import ResponseStreamEvent
+from pydantic import TypeAdapter
+
+from router.config import Config
+from router.pool import Entry
+from router.upstream.client import Upstreams
+from router.upstream.request import Request
+
+HELLO = [{"role": "user", "content": "Hello"}]
+# The shapes in which Codex offers tools.
+SHELL = {"type": "function", "name": "exec_command", "parameters": {"type": "object", "properties": {}}}
+PATCH = {
+    "type": "custom",
+    "name": "apply_patch",
+    "description": "Edit files.",
+    "format": {"type": "grammar", "syntax": "lark", "definition": 'start: "*** Begin Patch"'},
+}
+AGENTS = {
+    "type": "namespace",
+    "name": "agents",
+    "description": "Helpers.",
+    "tools": [{**SHELL, "name": "spawn"}],
+}
+
+_RESPONSE_EVENT = TypeAdapter(ResponseStreamEvent)
+
+
+def chat(**fields):
+    return Request("chat", {"model": "auto", "messages": HELLO, **fields})
+
+
+def responses(**fields):
+    return Request("responses", {"model": "auto", "input": "Hello", **fields})
+
+
+@asynccontextmanager
+async def pool(*rows, **routing):
+    """Yields the client, and then the entry for each row."""
+    entries = [Entry(**row) for row in rows]
+    async with Upstreams(Config(models=entries, routing=routing)) as upstreams:
+        yield upstreams, *entries
+
+
+async def drain(stream):
+    try:
+        return b"".join([chunk async for chunk in stream])
+    finally:
+        await stream.aclose()
+
+
+async def happens(event):
+    return await asyncio.to_thread(event.wait, 30)
+
+
+def events_in(content):
+    lines = content.decode().splitlines()
+    return [json.loads(line[5:]) for line in lines if line.startswith("data:") and "[DONE]" not in line]
+
+
+def read_with_sdk(api, content):
+    """What the SDK's stream helper builds from these bytes. Responses events must also fit its types."""
+    reply = httpx2.Response(200, content=content, headers={"content-type": "text/event-stream"})
+    transport = httpx2.MockTransport(lambda request: reply)
+    client = openai.OpenAI(
+        api_key="unused", base_url="http://127.0.0.1/v1", http_client=httpx2.Client(transport=transport)
+    )
+    if api == "chat":
+        with client.chat.completions.stream(model="auto", messages=HELLO) as stream:
+            return stream.get_final_completion()
+    with client.responses.stream(model="auto", input="Hello") as stream:
+        response = stream.get_final_response()
+    events = [_RESPONSE_EVENT.validate_python(event) for event in events_in(content)]
+    assert [event.sequence_number for event in events] == list(range(len(events)))
+    return response
+
+
+async def answer(upstreams, entry, request):
+    """The reply's body, whether it was streamed or not."""
+    reply = await upstreams.open(entry, request)
+    if not request.streamed:
+        return json.loads(reply.content)
+    content = await drain(reply)
+    parsed = read_with_sdk(request.api, content)
+    return parsed.to_dict() if request.api == "chat" else events_in(content)[-1]["response"]
