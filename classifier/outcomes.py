@@ -14,7 +14,7 @@ from classifier.readers.spreadsheet import read_spreadsheet
 from classifier.tasks import Outcome, Task, prompt_fingerprint
 from linter.files import replace_file
 
-__all__ = ["Outcome", "Task", "read_outcomes", "write_outcomes"]
+__all__ = ["Outcome", "Task", "merge_tasks", "read_outcomes", "write_outcomes"]
 
 
 def _completed(path: Path, rows: Iterable[tuple[int, Task]]) -> Iterator[Task]:
@@ -61,19 +61,24 @@ def _merged(task: Task, more: Task) -> Task:
     return replace(task, outcomes=outcomes)
 
 
+def merge_tasks(tasks: Iterable[Task]) -> list[Task]:
+    """Make one task of those with the same id and prompt, pooling each model's runs."""
+    merged: dict[tuple[str, str], Task] = {}
+    for task in tasks:
+        key = task.task_id, task.prompt
+        merged[key] = _merged(merged[key], task) if key in merged else task
+    return list(merged.values())
+
+
 def read_outcomes(paths: Iterable[Path | str]) -> list[Task]:
-    """Read every file. Rows with the same id and prompt are one task; tasks with no outcome are dropped."""
-    tasks: dict[tuple[str, str], Task] = {}
+    """Read every file once and merge their tasks. Those that no model ran are dropped."""
+    tasks: list[Task] = []
     for path in {Path(given).resolve(): Path(given) for given in paths}.values():
-        has_outcomes = False
-        for task in _read_file(path):
-            if task.outcomes:
-                has_outcomes = True
-                key = task.task_id, task.prompt
-                tasks[key] = _merged(tasks[key], task) if key in tasks else task
-        if not has_outcomes:
+        measured = [task for task in _read_file(path) if task.outcomes]
+        if not measured:
             raise OutcomesError(f"{path}: no task has a pass or a fail")
-    return list(tasks.values())
+        tasks += measured
+    return merge_tasks(tasks)
 
 
 def _outcome_json(outcome: Outcome) -> dict[str, float]:

@@ -33,15 +33,15 @@ class _Columns:
     extras: dict[str, int]
 
 
-def _find_header(path: Path, first_lines: Sequence[str]) -> tuple[int, str]:
+def _find_header(path: Path, first_lines: Sequence[str], column: str) -> tuple[int, str]:
     """Skip titles and "sep=" lines. Return the header's index and the delimiter."""
     for index, line in enumerate(first_lines):
         for delimiter in _DELIMITERS:
             headings = line.split(delimiter)
-            if len(headings) > 1 and "prompt" in map(field_name, headings):
+            if len(headings) > 1 and column in map(field_name, headings):
                 return index, delimiter
     raise OutcomesError(
-        f'{path}:1: expected JSON Lines, or CSV with a header that names a "prompt" column and the models'
+        f'{path}:1: found no CSV header with a "{column}" column and others beside it'
     )
 
 
@@ -121,15 +121,22 @@ def _task(cells: list[str], columns: _Columns) -> Task:
     return Task(task_id, group, fields["prompt"], outcomes, extras)
 
 
+def read_rows(path: Path, lines: Iterator[str], column: str) -> Iterator[_Row]:
+    """Yield the header, which is the first line that names `column`, and then the rows that hold anything."""
+    first_lines = list(itertools.islice(lines, _HEADER_WITHIN_LINES))
+    skipped, delimiter = _find_header(path, first_lines, column)
+    rows = _rows(path, itertools.chain(first_lines[skipped:], lines), delimiter, skipped)
+    number, header = next(rows)
+    if column not in map(field_name, header):
+        raise OutcomesError(f'{path}:{number}: the header has no "{column}" column')
+    yield number, header
+    yield from (row for row in rows if row[1] != header)  # sheets pasted together repeat it
+
+
 def read_spreadsheet(path: Path, lines: Iterator[str]) -> Iterator[tuple[int, Task]]:
     """Yield each row as a task, with the line on which the row starts."""
-    first_lines = list(itertools.islice(lines, _HEADER_WITHIN_LINES))
-    skipped, delimiter = _find_header(path, first_lines)
-    (number, header), *rows = _rows(path, itertools.chain(first_lines[skipped:], lines), delimiter, skipped)
-    rows = [row for row in rows if row[1] != header]  # sheets pasted together repeat it
+    (number, header), *rows = read_rows(path, lines, "prompt")
     try:
-        if "prompt" not in map(field_name, header):
-            raise ValueError('the header has no "prompt" column')
         columns = _columns(header, rows)
         for number, cells in rows:
             yield number, _task(cells, columns)
