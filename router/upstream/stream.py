@@ -41,6 +41,11 @@ class Stream:
         self._on_error: Callable[[UpstreamError], None] | None = None
 
     @property
+    def finished(self) -> bool:
+        """Whether the bytes last yielded were the last ones, be they a clean finish or an error."""
+        return self.error is not None or (self._watcher.ended and self._watcher.error is None)
+
+    @property
     def usage(self) -> Usage | None:
         return self._watcher.usage
 
