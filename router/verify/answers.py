@@ -13,6 +13,9 @@ _DECLARES_TESTS = re.compile(r"""^[ \t]*(test|it|describe)\(\s*['"`]""", re.MULT
 _STARTS_AS_CODE = re.compile(
     r"""\s*(import[ {*'"]|export |(const|let|var|function|class) \w+ ?[=({]|['"]use )"""
 )
+# A search-and-replace block with nothing to search for creates a file.
+_CREATES_FILE = re.compile(r"^<<<<<<< SEARCH\r?\n=======\r?\n", re.MULTILINE)
+_EDITS_FILE = re.compile(r"^(<<<<<<< SEARCH\r?\n(?!=======)|@@ .*@@|\*\*\* Update File: )", re.MULTILINE)
 
 
 class _Block(NamedTuple):
@@ -28,7 +31,14 @@ def extract_code(reply: str) -> str:
     blocks = list(_fenced_blocks(text))
     if not blocks or _is_bare_module(text):
         return text
-    return max(reversed(blocks), key=_merit).code
+    code = max(reversed(blocks), key=_merit).code
+    created = _CREATES_FILE.search(code)
+    return code[created.end() :].partition(">>>>>>> REPLACE")[0] if created else code
+
+
+def is_edit(reply: str) -> bool:
+    """Whether the reply changes part of a file, which only the client has."""
+    return bool(_EDITS_FILE.search(reply))
 
 
 def _is_bare_module(text: str) -> bool:

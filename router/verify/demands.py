@@ -1,12 +1,10 @@
-"""What a test file demands of a run: the module it tests, the others it needs, and the tests that must pass."""
+"""What a test file demands of a run: the modules that it needs, and the tests that must pass."""
 
 import posixpath
 import re
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from linter.spec.reading import Spec, read_spec
-from router.verify.errors import VerifyError
 
 SCRIPT_SUFFIXES = (".js", ".jsx", ".ts", ".tsx", ".mjs", ".cjs", ".mts", ".cts")
 
@@ -18,8 +16,14 @@ _REPLACED_NAME = re.compile(
     r"""\.(\w+)\s*=(?!=)|(?:spyOn|defineProperty|replaceProperty)\([\w.]+,\s*['"](\w+)"""
 )
 _TYPE_SYNTAX = frozenset(
-    "type_annotation type_arguments as_expression non_null_expression interface_declaration "
-    "type_alias_declaration".split()
+    [
+        "type_annotation",
+        "type_arguments",
+        "as_expression",
+        "non_null_expression",
+        "interface_declaration",
+        "type_alias_declaration",
+    ]
 )
 
 
@@ -35,7 +39,7 @@ class Demands:
     may_skip: bool
     """The file itself can cause a test to be skipped."""
     replaced_names: tuple[str, ...]
-    """Properties that the file assigns or spies on, so that a change to them proves nothing about the answer."""
+    """Properties that the file assigns or spies on, so a change to them is not the answer's doing."""
 
     @property
     def libraries(self) -> list[str]:
@@ -90,41 +94,3 @@ def is_asset(module: str) -> bool:
 def script_suffix(path: str) -> str:
     suffix = posixpath.splitext(path)[1].lower()
     return suffix if suffix in SCRIPT_SUFFIXES else ""
-
-
-def module_name(path: str) -> str:
-    """`src/Cart.test.jsx`, `./cart` and `../Cart/index.js` all give `cart`."""
-    path = path.replace("\\", "/")
-    *folders, name = path[: len(path) - len(script_suffix(path))].lower().rstrip("/").split("/")
-    name = re.sub(r"[._-](test|spec)$", "", name)
-    return folders[-1] if name == "index" and folders else name
-
-
-def module_under_test(
-    demands: Demands, names: Sequence[str | None], exists: Callable[[str], bool] = lambda module: False
-) -> str:
-    """The import that the answer is to provide. `names` are file names that may say which, surest first."""
-    modules = demands.own_modules
-    if not modules:
-        raise VerifyError(
-            "the test file imports no module of its own project, so there is nothing for an answer to be"
-        )
-    for name in filter(None, names):
-        for module in modules:
-            if module_name(module) == module_name(name):
-                return module
-    unwritten = [module for module in modules if not exists(module)] or modules
-    if len({posixpath.normpath(module) for module in unwritten}) > 1:
-        raise VerifyError(
-            f"cannot tell which import is the answer: {', '.join(unwritten)}. "
-            "Name the answer after it, and use --project for the others"
-        )
-    return unwritten[0]
-
-
-def file_for(module: str, test: str, suffix: str) -> str:
-    """The file that a relative import in `test` resolves to, once it is written with `suffix`."""
-    path = posixpath.normpath(posixpath.join(posixpath.dirname(test), module))
-    if posixpath.basename(module) in ("", ".", ".."):
-        return posixpath.normpath(f"{path}/index{suffix}")
-    return path if script_suffix(path) else path + suffix

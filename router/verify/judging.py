@@ -68,7 +68,7 @@ def _control(runner: Runner, job: Job) -> Report | CutShort:
 
 
 def _messages(report: Report) -> list[tuple[str | None, str]]:
-    """One for each failed test, and one for the whole file. Tampering, which explains the rest, comes first."""
+    """One for each failed test, and one for the whole file. Tampering explains the rest, so it wins."""
     failed = [(test.name, test.messages) for test in report.tests if test.status == "failed"]
     return [
         (name, min(messages, key=lambda message: TAMPERED not in message, default="The test failed."))

@@ -6,10 +6,11 @@ import threading
 from pathlib import Path
 
 from linter.syntax import encode
-from router.verify.demands import SCRIPT_SUFFIXES, Demands, file_for, module_under_test, script_suffix
+from router.verify.demands import Demands, script_suffix
 from router.verify.errors import VerifyError
 from router.verify.harness import SCRIPTS, find_node
 from router.verify.limits import Limits
+from router.verify.placement import file_in_project
 from router.verify.project_copy import ProjectArchive, read_manifest, workspace_root
 from router.verify.runs import RUNNER_ENV, CutShort, Job, Names, Report, read_report
 from router.verify.sandbox import Sandbox
@@ -49,7 +50,6 @@ class ProjectRunner:
 
     def place(self, demands: Demands, names: Names) -> Job:
         test = self._place_test(demands, names.test_path)
-        module = module_under_test(demands, names.hints, lambda module: bool(self._existing(module, test)))
         suffix = names.answer_suffix(demands)
         if (
             suffix in (".js", ".ts")
@@ -57,12 +57,10 @@ class ProjectRunner:
             and self._runner_for(demands) == "vitest"
         ):
             suffix += "x"  # Vite reads JSX only in files that are named for it
-        if not module.startswith("."):
-            module = self._follow_alias(module, test)
-        answer = self._existing(module, test) or file_for(module, test, suffix)
+        answer = file_in_project(self._project, demands, test, names.hints, suffix)
         if not (self._project / answer).resolve().is_relative_to(self._root) or answer == test:
             raise VerifyError(
-                f"the test imports {module}, which is outside the project or is the test itself"
+                f"the answer would go to {answer}, which is outside the project or is the test itself"
             )
         return Job(demands, test, answer)
 
@@ -128,20 +126,3 @@ class ProjectRunner:
             return path.relative_to(self._project).as_posix()
         folder = "src/" if (self._project / "src").is_dir() else ""
         return folder + (path.name if is_script else f"specroute.test{demands.suffix}")
-
-    def _existing(self, module: str, test: str) -> str | None:
-        """The project's file for an import, which the answer is to stand in for."""
-        if not module.startswith("."):
-            module = self._follow_alias(module, test)
-        stem = module.removesuffix(script_suffix(module))
-        for name in (module, stem, f"{module}/"):
-            for suffix in SCRIPT_SUFFIXES:
-                if (self._project / (candidate := file_for(name, test, suffix))).is_file():
-                    return candidate
-        return None
-
-    def _follow_alias(self, module: str, test: str) -> str:
-        """`@/x` and `~/x` mean `src/x` by custom. If not here, the guard sees that the answer never loads."""
-        rest = module.partition("/")[2]
-        base = "src" if (self._project / "src").is_dir() else "."
-        return "./" + posixpath.relpath(f"/{base}/{rest}", posixpath.dirname(f"/{test}"))

@@ -22,7 +22,21 @@ _SECRET = re.compile(
     r"|\.?(secrets?|credentials?|service-?account.*)\.(json|ya?ml|toml)",
     re.IGNORECASE,
 )
-_UNNEEDED = frozenset(".git .hg .svn .cache .next .nuxt .turbo .yarn .venv .terraform __pycache__".split())
+_UNNEEDED = frozenset(
+    [
+        ".git",
+        ".hg",
+        ".svn",
+        ".cache",
+        ".next",
+        ".nuxt",
+        ".turbo",
+        ".yarn",
+        ".venv",
+        ".terraform",
+        "__pycache__",
+    ]
+)
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

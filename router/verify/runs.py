@@ -84,7 +84,7 @@ def read_report(job: Job, finished: Finished) -> Report | CutShort:
 
 @dataclass(frozen=True)
 class Names:
-    """What is known of the two files' names. `answer_file` is a file of the user's; the others may be claims."""
+    """What is known of the two files' names. Only `answer_file` is sure to be on this machine."""
 
     test_path: str | None = None
     target: str | None = None

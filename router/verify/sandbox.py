@@ -1,4 +1,4 @@
-"""Run untrusted code under bubblewrap: no network, no home folder, no environment, a scratch folder to write."""
+"""Run untrusted code under bubblewrap: no network, home folder or keys, and one folder to write in."""
 
 import os
 import shutil
@@ -85,7 +85,7 @@ class Sandbox:
             self._folder.cleanup()
 
     def _share_program(self, program: Path) -> Path:
-        """An interpreter from nvm, pyenv or conda lives in the home folder: show it and its libraries only."""
+        """An interpreter from nvm, pyenv or conda lives in the home folder: show it and its libraries."""
         prefix = program.parent.parent
         if program.parent.name == "bin" and (prefix / "lib").is_dir() and prefix != Path.home():
             self._mounts[_PROGRAM_PREFIX / "lib"] = prefix / "lib"

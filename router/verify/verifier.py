@@ -10,11 +10,12 @@ from linter.errors import SpecrouteError
 from linter.syntax import SourceLimitError
 from router.config import VerifySettings
 from router.verify.answer_module import read_answer
-from router.verify.demands import Demands, module_name, read_demands
+from router.verify.demands import Demands, read_demands
 from router.verify.errors import VerifyError
 from router.verify.harness import find_node
 from router.verify.judging import judge
 from router.verify.limits import Limits
+from router.verify.placement import module_name
 from router.verify.project import ProjectRunner
 from router.verify.runs import Names, Runner
 from router.verify.sandbox import sandbox_problem

@@ -7,10 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from router.verify.answer_module import AFTER, BEFORE
-from router.verify.demands import Demands, file_for, module_under_test, read_demands, script_suffix
+from router.verify.demands import Demands, read_demands, script_suffix
 from router.verify.errors import VerifyError
 from router.verify.harness import SCRIPTS, find_node, install_harness
 from router.verify.limits import Limits
+from router.verify.placement import file_for, module_under_test
 from router.verify.runs import RUNNER_ENV, CutShort, Job, Names, Report, read_report
 from router.verify.sandbox import Sandbox
 
@@ -36,7 +37,8 @@ _SELF_ANSWER = f"""\
 import {{ useState }} from 'react';{BEFORE}
 export default function Probe() {{
   const [state, setState] = useState('idle');
-  return <button onClick={{async () => setState((await (await fetch('/probe')).json()).state)}}>{{state}}</button>;
+  const load = async () => setState((await (await fetch('/probe')).json()).state);
+  return <button onClick={{load}}>{{state}}</button>;
 }}
 {AFTER}
 """
@@ -57,7 +59,7 @@ class _Worker:
         finished = self.process.exchange(f"{json.dumps(message)}\n".encode(), seconds, job.end_of_report)
         outcome = read_report(job, finished)
         self.jobs_done += 1
-        self.is_spent = (
+        self.is_spent |= (
             isinstance(outcome, CutShort) or _RETIRE in finished.stdout or self.jobs_done > _JOBS_PER_WORKER
         )
         return outcome

@@ -11,7 +11,11 @@ const HARMLESS_IN_PROCESS = new Set(
   _events _eventsCount _maxListeners`.split(/\s+/),
 );
 // Each of these can call back after the window has closed.
-const OUTLIVING = ['FinalizationRegistry', 'Atomics', 'WebAssembly'];
+const outliving = ({ Atomics, FinalizationRegistry, WebAssembly }) => [
+  [FinalizationRegistry.prototype, 'register'],
+  [Atomics, 'waitAsync'],
+  ...['compile', 'compileStreaming', 'instantiate', 'instantiateStreaming'].map((key) => [WebAssembly, key]),
+];
 
 function tripwire(object, key) {
   const descriptor = Object.getOwnPropertyDescriptor(object, key);
@@ -37,10 +41,12 @@ module.exports = class ContainedEnvironment extends TestEnvironment {
     for (const key of Object.getOwnPropertyNames(process)) {
       if (!HARMLESS_IN_PROCESS.has(key)) tripwire(process, key);
     }
-    for (const key of OUTLIVING) tripwire(this.global, key);
+    for (const [object, key] of outliving(this.global)) tripwire(object, key);
     // These would hand out the real output streams. Nothing reads what a job prints.
     process.stdout = { write: () => true };
     process.stderr = { write: () => true };
+    process.chdir = () => {}; // graceful-fs, which Jest loads in every context, wraps it
+    delete process.binding; // lodash looks for it
     const methods = Object.keys(globalThis.console).filter((key) => typeof console[key] === 'function');
     this.global.console = Object.fromEntries(methods.map((key) => [key, () => {}]));
   }
