@@ -8,7 +8,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
+from linter.errors import SpecrouteError
 from linter.files import read_text
+from linter.rules.registry import choose_rules
 from router.config_mistakes import describe_mistakes, did_you_mean
 from router.errors import ConfigError, UnknownModelError
 from router.pool import POLICIES, Count, Dollars, Entry, Table, check_variable_name, default_pool
@@ -31,6 +33,15 @@ class LintSettings(Table):
     hints: bool = False
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+
+    @field_validator("select", "ignore")
+    @classmethod
+    def _check_rules(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        try:
+            choose_rules(names, ())
+        except SpecrouteError as error:
+            raise ValueError(str(error)) from None
+        return names
 
 
 class RoutingSettings(Table):
@@ -105,7 +116,9 @@ class Config(Table):
                 if name in POLICIES:
                     raise ValueError(f"models[{number}]: {name!r} is a policy; choose another name")
                 if owners.setdefault(name, number) != number:
-                    raise ValueError(f"models[{number}]: the name {name!r} is taken by models[{owners[name]}]")
+                    raise ValueError(
+                        f"models[{number}]: the name {name!r} is taken by models[{owners[name]}]"
+                    )
         default = self.routing.default
         if default is not None and default not in owners:
             raise ValueError(f"routing.default: no entry is named {default!r}{did_you_mean(default, owners)}")

@@ -1,4 +1,4 @@
-"""Name each mistake in a configuration by its key, with a suggestion. Values are never repeated: one may be a key."""
+"""Name each mistake by its key, with a suggestion. Values are not repeated, since one may be a secret."""
 
 import difflib
 from collections.abc import Iterable, Iterator, Sequence

@@ -150,7 +150,10 @@ def choose(
         plan, reason = (named,), f"The request names {named}."
     elif not predictions:
         ranking = _default_first(config, names)
-        plan, reason = (ranking[0],), f"No test file to route by, so the default entry, {ranking[0]}, answers."
+        plan, reason = (
+            (ranking[0],),
+            f"No test file to route by, so the default entry, {ranking[0]}, answers.",
+        )
     else:
         ranking = _rank(predictions, names, None if policy == AUTO_BEST else pass_value)
         if verified:
@@ -198,7 +201,11 @@ def _one_call_reason(
     def offer(name: str) -> str:
         return f"{predictions[name].p_pass:.0%} for ${predictions[name].cost_usd:.4f}"
 
-    merit = "the highest chance" if policy == AUTO_BEST else f"the best value when a pass is worth ${pass_value:g}"
+    merit = (
+        "the highest chance"
+        if policy == AUTO_BEST
+        else f"the best value when a pass is worth ${pass_value:g}"
+    )
     runner_up = f"; next is {ranking[1]}, {offer(ranking[1])}" if len(ranking) > 1 else ""
     return f"{ranking[0]} has {merit}: {offer(ranking[0])}{runner_up}."
 
@@ -225,11 +232,10 @@ def _caveats(
     plan: Sequence[str],
     extrapolation: str | None,
 ) -> str:
-    caveats = [
-        f" The chance of {name} is borrowed from {prediction.borrowed_from}."
-        for name, prediction in predictions.items()
-        if prediction.borrowed_from
+    borrowed = [
+        f"{name} from {each.borrowed_from}" for name, each in predictions.items() if each.borrowed_from
     ]
+    caveats = [f" Chances are borrowed: {', '.join(borrowed)}."] if borrowed else []
     caveats += [
         f" {name} has no known price and counts as free."
         for name in plan

@@ -1,0 +1,59 @@
+"""Recognize a conversation from one of its requests, and see what ties its history to a provider."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from router.fit import history
+from router.inspection.passages import Api, Body, Transcript
+from router.inspection.request import InspectedFile
+from router.pool import Entry
+from router.tasks import opening_text
+from router.upstream.reasoning import accepts, sealed_by
+
+_ID_HEADERS = ("x-specroute-conversation", "thread-id", "session-id", "session_id", "x-session-id")
+
+
+class Conversation(NamedTuple):
+    """The names under which the entry is remembered, before a test file appeared and since."""
+
+    before_file: str
+    since_file: str
+    has_id: bool
+
+
+def recognize(
+    policy: str, headers: Mapping[str, str], transcript: Transcript, opening: InspectedFile | None
+) -> Conversation:
+    given = next((headers[name] for name in _ID_HEADERS if headers.get(name)), None)
+    # A client's side requests, such as asking for a title, carry the same id but no tools.
+    start = _digest(f"{policy} {transcript.has_tools} {given or opening_text(transcript)}")
+    file = _digest(opening.source.strip()) if opening and not given else "file"
+    return Conversation(start, f"{start}.{file}", given is not None)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
+
+
+class Seal(NamedTuple):
+    """State in a history that only its provider can read: signed thinking, encrypted or stored reasoning."""
+
+    kind: str
+    earlier_history: Body
+    """The request as it was before any such state."""
+
+    def readers(self, entries: Sequence[Entry]) -> Sequence[Entry]:
+        return [entry for entry in entries if accepts(entry, self.kind)] or entries
+
+
+def find_seal(body: Body, api: Api) -> Seal | None:
+    items = history(body)
+    sealed = [(place, kind) for place, item in enumerate(items) if (kind := sealed_by(item))]
+    key = "messages" if api == "chat" else "input"
+    if api == "responses" and (body.get("previous_response_id") or body.get("conversation")):
+        return Seal("openai", {key: []})
+    if not sealed:
+        return None
+    # After a fallback a history holds two kinds, and the latest is the one that the next turn builds on.
+    return Seal(sealed[-1][1], {**body, key: items[: sealed[0][0]]})

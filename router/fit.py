@@ -1,0 +1,79 @@
+"""Keep the entries whose context window and abilities fit a request."""
+
+from collections.abc import Iterator, Sequence
+
+from classifier.tokens import count_tokens
+from router.errors import ContextTooLongError, NoFitError
+from router.inspection.passages import Body
+from router.pool import Entry
+
+_IMAGE_PARTS = ("image_url", "input_image", "image")
+_ATTACHMENTS = (*_IMAGE_PARTS, "file", "input_file", "input_audio", "document")
+_SIGNATURES = ("encrypted_content", "signature")
+_TOKENS_PER_ATTACHMENT = 1000
+_SAMPLES, _SAMPLE_LENGTH = 16, 1000
+
+
+def fitting_entries(
+    entries: Sequence[Entry], body: Body, has_tools: bool, size: int | None
+) -> Sequence[Entry]:
+    """`size` is the request's length in bytes, if known. Raises `NoFitError` when no entry is left."""
+    if has_tools:
+        entries = [entry for entry in entries if entry.takes_tools]
+        if not entries:
+            raise NoFitError("the request uses tools, and no usable entry can call them")
+    if not all(entry.takes_images for entry in entries) and _has_image(body):
+        entries = [entry for entry in entries if entry.takes_images]
+        if not entries:
+            raise NoFitError("the request has an image, and no usable entry reads images")
+    windows = [entry.max_input_tokens for entry in entries if entry.max_input_tokens]
+    # No token is shorter than a byte, so most requests need no counting.
+    if windows and (size is None or size > min(windows)):
+        tokens = _estimate_tokens(body)
+        entries = [entry for entry in entries if tokens <= (entry.max_input_tokens or tokens)]
+        if not entries:
+            raise ContextTooLongError(
+                f"the request has about {tokens:,} tokens, and the largest context window is {max(windows):,}"
+            )
+    return entries
+
+
+def history(body: Body) -> list[dict[str, object]]:
+    """The messages of a chat request, or the input items of a Responses request."""
+    items = body.get("messages") or body.get("input")
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def _has_image(body: Body) -> bool:
+    return any(
+        isinstance(part, dict) and part.get("type") in _IMAGE_PARTS
+        for item in history(body)
+        if isinstance(parts := item.get("content") or item.get("output"), list)
+        for part in parts
+    )
+
+
+def _estimate_tokens(body: Body) -> int:
+    """Count a short request whole, and a long one by evenly spaced samples."""
+    pieces = list(_texts([body.get(key) for key in ("instructions", "messages", "input", "tools")]))
+    attachments = pieces.count(None) * _TOKENS_PER_ATTACHMENT
+    text = " ".join(filter(None, pieces))
+    if len(text) <= _SAMPLES * _SAMPLE_LENGTH:
+        return attachments + count_tokens(text)
+    starts = [place * len(text) // _SAMPLES for place in range(_SAMPLES)]
+    sampled = sum(count_tokens(text[start : start + _SAMPLE_LENGTH]) for start in starts)
+    return attachments + sampled * len(text) // (_SAMPLES * _SAMPLE_LENGTH)
+
+
+def _texts(values: list[object]) -> Iterator[str | None]:
+    """Every string that the model reads, and None for each attachment."""
+    while values:
+        value = values.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, list):
+            values.extend(value)
+        elif isinstance(value, dict) and value.get("type") in _ATTACHMENTS:
+            yield None
+        elif isinstance(value, dict):
+            values.extend(inner for key, inner in value.items() if key not in _SIGNATURES)

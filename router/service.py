@@ -1,0 +1,256 @@
+"""Route a whole request: inspect it, keep to entries that can take it, decide, and hold its conversation."""
+
+import asyncio
+import logging
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from classifier.model import Classifier
+from classifier.storage import load_classifier, load_shipped
+from classifier.tokens import count_tokens
+from router.config import Config, LedgerSettings
+from router.conversation import Conversation, Seal, find_seal, recognize
+from router.decision import Decision, Prediction, RoutingTask, choose, extrapolation, predict
+from router.errors import NoFitError, NoKeyError
+from router.fit import fitting_entries
+from router.inspection.passages import Api, Body, Transcript, read_transcript
+from router.inspection.request import InspectedFile, Inspection, Inspector
+from router.ledger.recorder import Recorder
+from router.pool import AUTO, AUTO_VERIFIED, POLICIES, Entry
+from router.tasks import file_task, opening_text, prompt_body, text_task
+from router.upstream.endpoints import origin
+
+log = logging.getLogger("specroute.router")
+
+# A thread costs more than routing a usual request, so only large ones leave the event loop.
+_INLINE_BYTES = 48 * 1024
+_HUGE_BYTES = 512 * 1024
+_NO_TASK = RoutingTask(None, 0)
+
+
+@dataclass(frozen=True)
+class Routed:
+    decision: Decision
+    inspection: Inspection
+    prompt: str = ""
+    """The test file, or else the user's opening words."""
+    conversation: str | None = None
+    always_pin: bool = False
+
+    @property
+    def body(self) -> Body:
+        """The request to send on."""
+        return self.inspection.body
+
+    @property
+    def changed(self) -> bool:
+        return self.inspection.changed
+
+    @property
+    def primary(self) -> InspectedFile | None:
+        return self.inspection.primary
+
+
+class _Request(NamedTuple):
+    body: Body
+    api: Api
+    policy: str
+    transcript: Transcript
+    size: int | None
+
+
+class _Assessment(NamedTuple):
+    task: RoutingTask
+    predictions: Mapping[str, Prediction]
+    extrapolation: str | None = None
+
+
+class Router:
+    """Safe to share between threads. It calls no model."""
+
+    def __init__(
+        self, config: Config, classifier: Classifier | None = None, recorder: Recorder | None = None
+    ) -> None:
+        self.config = config
+        own = config.routing.classifier
+        self.classifier = classifier or (load_classifier(own) if own else load_shipped())
+        self._pins = recorder or Recorder(LedgerSettings(enabled=False))
+        self._inspector = Inspector(config.lint)
+        self._assessments: WeakKeyDictionary[InspectedFile, _Assessment] = WeakKeyDictionary()
+        # Huge requests queue behind each other, not in front of merely large ones.
+        self._large_lane = ThreadPoolExecutor(4, "route-large")
+        self._huge_lane = ThreadPoolExecutor(1, "route-huge")
+
+    def warm_up(self) -> None:
+        """Load now what the first request would otherwise wait for."""
+        count_tokens("warm")
+
+    def explain_prompt(self, prompt: str, policy: str = AUTO) -> Decision:
+        return self.explain({"model": policy, **prompt_body(prompt)})
+
+    def explain(self, body: Body, api: Api = "chat", size: int | None = None) -> Decision:
+        """The decision among all entries, with a key or without."""
+        request = self._read(body, api, size)
+        try:
+            return self._route(request, {}, self.config.models, serving=False).decision
+        except NoFitError as error:
+            task, predictions, _ = self._assess(request, self._inspector.inspect(body, api).primary)
+            return Decision(request.policy, (), f"Rejected: {error}.", task, predictions)
+
+    async def route(
+        self, body: Body, api: Api = "chat", headers: Mapping[str, str] | None = None, size: int | None = None
+    ) -> Routed:
+        """Decide among entries whose keys are set. `headers` have lower-case names; `size` is in bytes."""
+
+        def route_now() -> Routed:
+            request = self._read(body, api, size)
+            return self._route(request, headers or {}, self._with_keys(request.policy), serving=True)
+
+        if size is None or size <= _INLINE_BYTES:
+            return route_now()
+        lane = self._huge_lane if size > _HUGE_BYTES else self._large_lane
+        return await asyncio.get_running_loop().run_in_executor(lane, route_now)
+
+    def served(self, routed: Routed, entry: str) -> None:
+        """Note which entry answered, where a later turn could not work that out from its own history."""
+        if routed.conversation is None:
+            return
+        pinned = self._pins.pinned(routed.conversation)
+        if entry != pinned and (pinned or routed.always_pin or entry != routed.decision.model):
+            self._pins.pin(routed.conversation, entry)
+
+    def _read(self, body: Body, api: Api, size: int | None) -> _Request:
+        policy = str(body.get("model") or AUTO)
+        if policy not in POLICIES:
+            policy = self.config.entry(policy).name
+        return _Request(body, api, policy, read_transcript(body, api), size)
+
+    def _with_keys(self, policy: str) -> Sequence[Entry]:
+        wanted = self.config.models if policy in POLICIES else [self.config.entry(policy)]
+        usable = [entry for entry in wanted if entry.has_key()]
+        if not usable:
+            variables = dict.fromkeys(str(entry.key_variable) for entry in wanted)
+            raise NoKeyError(f"no model has a key: set {' or '.join(variables)} and start specroute again")
+        return usable
+
+    def _route(
+        self, request: _Request, headers: Mapping[str, str], usable: Sequence[Entry], serving: bool
+    ) -> Routed:
+        try:
+            inspection = self._inspector.inspect(request.body, request.api)
+            assessment = self._assess(request, inspection.primary)
+        except Exception:
+            log.exception("linting or prediction failed, so the request is served unchanged")
+            inspection, assessment = Inspection(request.body), _Assessment(_NO_TASK, {})
+        prompt = inspection.primary.source if inspection.primary else opening_text(request.transcript)
+        if request.policy not in POLICIES:
+            return Routed(self._choose(assessment, request.policy, usable), inspection, prompt)
+
+        fitting = fitting_entries(usable, request.body, request.transcript.has_tools, request.size)
+        seal = find_seal(request.body, request.api)
+        unverifiable = None
+        if request.policy == AUTO_VERIFIED:
+            unverifiable = self._why_unverifiable(request, inspection, seal, serving)
+        decision = self._choose(assessment, request.policy, fitting, unverifiable)
+        if decision.rejected or decision.verified or not serving:
+            return Routed(decision, inspection, prompt)
+
+        conversation = recognize(request.policy, headers, request.transcript, inspection.opening)
+        if request.transcript.replies or seal:
+            decision = self._hold(decision, request, inspection, conversation, seal, usable, fitting)
+        elif inspection.opening is None and self._pins.pinned(conversation.since_file):
+            self._pins.pin(conversation.since_file, "")  # the id now names a new conversation
+        has_had_file = bool(inspection.opening or self._pins.pinned(conversation.since_file))
+        name = conversation.since_file if has_had_file else conversation.before_file
+        return Routed(decision, inspection, prompt, name, always_pin=conversation.has_id and has_had_file)
+
+    def _assess(self, request: _Request, file: InspectedFile | None) -> _Assessment:
+        if file is not None:
+            task = file_task(file, request.body, request.transcript)
+            known = self._assessments.get(file)
+            if known is not None and known.task.input_tokens == task.input_tokens:
+                return known
+        else:
+            task = text_task(request.body, request.transcript) if self.classifier.handles_text else _NO_TASK
+        predictions = predict(self.config, self.classifier, task)
+        assessment = _Assessment(task, predictions, extrapolation(self.classifier, task))
+        if file is not None:
+            self._assessments[file] = assessment
+        return assessment
+
+    def _choose(
+        self, assessment: _Assessment, policy: str, entries: Sequence[Entry], unverifiable: str | None = None
+    ) -> Decision:
+        return choose(
+            self.config,
+            assessment.task,
+            assessment.predictions,
+            policy,
+            allowed=[entry.name for entry in entries],
+            unverifiable=unverifiable,
+            extrapolation=assessment.extrapolation,
+        )
+
+    def _why_unverifiable(
+        self, request: _Request, inspection: Inspection, seal: Seal | None, serving: bool
+    ) -> str | None:
+        obstacles = {
+            "[verify] is not enabled": serving and not self.config.verify.enabled,
+            "there is no test file": inspection.primary is None,
+            "the turn may call tools": request.transcript.has_tools,
+            "the test file is truncated": inspection.primary and inspection.primary.truncated,
+            "the request asks for several answers": request.body.get("n") not in (None, 1),
+            "the history cannot move to another provider": seal,
+        }
+        return next((obstacle for obstacle, applies in obstacles.items() if applies), None)
+
+    def _hold(
+        self,
+        fresh: Decision,
+        request: _Request,
+        inspection: Inspection,
+        conversation: Conversation,
+        seal: Seal | None,
+        usable: Sequence[Entry],
+        fitting: Sequence[Entry],
+    ) -> Decision:
+        """Keep a later turn on the entry that its conversation already has."""
+        candidates = fitting
+        if seal:
+            tools = request.transcript.has_tools
+            candidates = seal.readers([entry for entry in usable if entry.takes_tools or not tools])
+        names = [entry.name for entry in candidates]
+
+        # The file that the entry was chosen for: none, if the history was sealed before one appeared.
+        file = inspection.opening
+        if file and seal and self._inspector.inspect(seal.earlier_history, request.api).primary is None:
+            file = None
+        pins = [conversation.since_file] if file else [conversation.since_file, conversation.before_file]
+        home = next((pinned for pinned in map(self._pins.pinned, pins) if pinned in names), None)
+        if home is None and (seal or file is not inspection.primary):
+            policy = AUTO if request.policy == AUTO_VERIFIED else request.policy
+            home = self._choose(self._assess(request, file), policy, candidates).model
+        if seal:
+            home = self._with_room(home or names[0], candidates, fitting, request)
+        if home is None or home == fresh.model:
+            return fresh
+        why = "only its provider can read the history" if seal else "it has answered the earlier turns"
+        return replace(
+            fresh,
+            plan=(home,),
+            fallbacks=tuple(name for name in (*fresh.plan, *fresh.fallbacks) if name != home),
+            reason=f"The conversation stays on {home}, since {why}. For a new one: {fresh.reason}",
+        )
+
+    def _with_room(
+        self, home: str, readers: Sequence[Entry], fitting: Sequence[Entry], request: _Request
+    ) -> str:
+        """A sealed history that has outgrown its entry may move only within that entry's provider."""
+        entry = self.config.entry(home)
+        if any(other is entry for other in fitting):
+            return home
+        siblings = [other for other in readers if origin(other) == origin(entry)]
+        return fitting_entries(siblings, request.body, request.transcript.has_tools, request.size)[0].name

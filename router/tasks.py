@@ -1,0 +1,61 @@
+"""Turn an inspected request into what a decision depends on."""
+
+import orjson
+
+from classifier.features import text_features
+from router.decision import RoutingTask
+from router.inspection.passages import Body, Message, Transcript, read_transcript
+from router.inspection.request import InspectedFile, Inspector
+
+_CHARACTERS_PER_TOKEN = 4
+# The text around a file is counted in coarse steps: clients shuffle it between turns, and a few tokens more
+# or less must not tip a conversation to another entry.
+_TOKEN_STEP = 500
+
+
+def prompt_body(prompt: str) -> Body:
+    return {"messages": [{"role": "user", "content": prompt}]}
+
+
+def task_for_prompt(inspector: Inspector, prompt: str) -> RoutingTask:
+    """The task that the proxy sees when `prompt` is a request's only message."""
+    body = prompt_body(prompt)
+    file, transcript = inspector.inspect(body).primary, read_transcript(body, "chat")
+    return file_task(file, body, transcript) if file else text_task(body, transcript)
+
+
+def file_task(file: InspectedFile, body: Body, transcript: Transcript) -> RoutingTask:
+    around = _standing_characters(body, transcript) + max(0, len(opening_text(transcript)) - len(file.source))
+    return RoutingTask(
+        file.features, file.features.values["tokens"] + _in_steps(around), file.result.diagnostics
+    )
+
+
+def text_task(body: Body, transcript: Transcript) -> RoutingTask:
+    features = text_features(opening_text(transcript))
+    return RoutingTask(
+        features, features.values["tokens"] + _in_steps(_standing_characters(body, transcript))
+    )
+
+
+def opening_text(transcript: Transcript) -> str:
+    """What the user last said before the model's first reply."""
+    said = [message for message in transcript.messages if message.role == "user" and not message.replies]
+    return _text(said[-1]) if said else ""
+
+
+def _text(message: Message) -> str:
+    return "\n".join(passage.text for passage in message.passages)
+
+
+def _standing_characters(body: Body, transcript: Transcript) -> int:
+    """The part of a request that is the same on every turn. History is left out, since it grows."""
+    instructions = (
+        message for message in transcript.messages if message.role == "system" and not message.replies
+    )
+    tools = len(orjson.dumps(body["tools"])) if body.get("tools") else 0
+    return tools + sum(len(passage.text) for message in instructions for passage in message.passages)
+
+
+def _in_steps(characters: int) -> int:
+    return characters // (_CHARACTERS_PER_TOKEN * _TOKEN_STEP) * _TOKEN_STEP
