@@ -16,3 +16,19 @@ def _keep_the_users_keys_and_ledger_out(tmp_path_factory):
         patch.delenv("SPECROUTE_CONFIG", raising=False)
         patch.setenv("SPECROUTE_DATA_DIR", str(tmp_path_factory.mktemp("data")))
         yield
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.postgres import Postgres
+
+    server = Postgres()
+    server.start()
+    yield server
+    server.remove()
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    """The URL of a new, empty database."""
+    return postgres.new_database()

@@ -1,4 +1,4 @@
-"""One small interface over SQLite and PostgreSQL. Statements use `?` placeholders and SQL that both accept."""
+"""One small interface over SQLite and PostgreSQL. Statements use `?` and SQL that both accept."""
 
 import sqlite3
 from collections.abc import Iterator, Sequence

@@ -14,9 +14,9 @@ from router.ledger.migrations import open_ledger
 from router.ledger.records import Attempt
 
 _QUERY = """
-    SELECT d.id, d.time, d.policy, d.plan, d.reason, d.features, d.findings, d.predictions, d.prompt, f.passed,
-           a.number, a.entry, a.input_tokens, a.output_tokens, a.cost_usd, a.latency_s, a.verdict, a.error,
-           a.saw_failures
+    SELECT d.id, d.time, d.policy, d.plan, d.reason, d.features, d.findings, d.predictions, d.prompt,
+           f.passed, a.number, a.entry, a.input_tokens, a.output_tokens, a.cost_usd, a.latency_s, a.verdict,
+           a.error, a.saw_failures
     FROM decisions d
     LEFT JOIN feedback f ON f.decision_id = d.id
     LEFT JOIN attempts a ON a.decision_id = d.id

@@ -20,7 +20,8 @@ MIGRATIONS: Sequence[Sequence[str]] = (
         """CREATE TABLE feedback (
             decision_id TEXT PRIMARY KEY, time DOUBLE PRECISION NOT NULL, passed INTEGER NOT NULL)""",
         "CREATE TABLE daily_spend (day INTEGER PRIMARY KEY, cost_usd DOUBLE PRECISION NOT NULL)",
-        "CREATE TABLE conversations (id TEXT PRIMARY KEY, entry TEXT NOT NULL, time DOUBLE PRECISION NOT NULL)",
+        """CREATE TABLE conversations (
+            id TEXT PRIMARY KEY, entry TEXT NOT NULL, time DOUBLE PRECISION NOT NULL)""",
         "CREATE INDEX conversations_by_time ON conversations (time)",
     ),
 )

@@ -97,7 +97,7 @@ class Recorder:
         return pin.entry if pin and pin.time > time.time() - SECONDS_PER_DAY else None
 
     def feedback(self, decision_id: str, passed: bool) -> bool:
-        """Store a user's verdict, or return False for an unknown decision. Blocks; may raise `LedgerError`."""
+        """Store a user's verdict; False for an unknown decision. Blocks, and may raise `LedgerError`."""
         if not self._settings.enabled:
             raise UnusableLedgerError("feedback needs the ledger, and [ledger] enabled is false")
         if not (decision_id.isascii() and decision_id.isalnum()):
@@ -202,6 +202,8 @@ class Recorder:
         if day_of(now) != day_of(self._pins_read_at):
             database.execute("DELETE FROM conversations WHERE time < ?", now - SECONDS_PER_DAY)
         since = self._pins_read_at - self._settings.flush_seconds - _CLOCK_SKEW_SECONDS
-        for row in database.rows("SELECT id, entry, time FROM conversations WHERE time > ? ORDER BY time", since):
+        for row in database.rows(
+            "SELECT id, entry, time FROM conversations WHERE time > ? ORDER BY time", since
+        ):
             self._remember(Pin(*row))
         self._pins_read_at = now

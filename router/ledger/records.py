@@ -18,6 +18,6 @@ class Attempt:
     verdict: str = "unverified"
     """passed, failed, unverified, or error: the provider or the harness broke, which is no label."""
     error: str | None = None
-    """A short code such as `timeout` or `upstream_429`; never a provider's text, which may quote the prompt."""
+    """A short code such as `timeout`; never a provider's text, which may quote the prompt."""
     saw_failures: bool = False
     """The call was shown an earlier answer's failures, so it is no first try."""
