@@ -1,0 +1,106 @@
+"""Check a configuration against this machine, without calling any model."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import date, timedelta
+from typing import Literal, NamedTuple
+
+from classifier.features import Features
+from linter.errors import SpecrouteError
+from router.config import Config
+from router.ledger.database import sqlite_path
+from router.ledger.migrations import open_ledger
+from router.pool import Entry
+from router.service import Router
+from router.verify.harness import node_problem
+from router.verify.sandbox import sandbox_problem
+
+Status = Literal["ok", "warning", "problem"]
+
+_RETIREMENT_NOTICE = timedelta(days=60)
+
+
+class Check(NamedTuple):
+    subject: str
+    status: Status
+    detail: str
+
+
+def run_checks(config: Config, today: date) -> list[Check]:
+    some_key_is_set = any(entry.has_key() for entry in config.models)
+    checks = []
+    for entry in config.models:
+        checks += [_key(entry, some_key_is_set), *_listing(entry, today)]
+    return [*checks, *_records(config), *_verifying(config), _ledger(config)]
+
+
+def _key(entry: Entry, some_key_is_set: bool) -> Check:
+    if entry.key_variable is None:
+        return Check(entry.name, "ok", "needs no key")
+    if entry.has_key():
+        return Check(entry.name, "ok", f"{entry.key_variable} is set")
+    return Check(
+        entry.name, "warning" if some_key_is_set else "problem", f"set {entry.key_variable} to use it"
+    )
+
+
+def _listing(entry: Entry, today: date) -> Iterator[Check]:
+    if entry.prices is None:
+        yield Check(
+            entry.name,
+            "warning",
+            "has no known price, so it counts as free; set input_price and output_price",
+        )
+    if entry.info is None:
+        if entry.api_base is None:
+            yield Check(
+                entry.name, "warning", f"litellm does not list {entry.model}: retired, misspelt or very new"
+            )
+        return
+    retires, successor = entry.info.retires, entry.info.record.get("successor_model")
+    advice = f"; its successor is {successor}" if successor else ""
+    if retires and retires <= today:
+        # A server of the user's own may go on serving a model that its maker has retired.
+        yield Check(
+            entry.name,
+            "warning" if entry.api_base else "problem",
+            f"{entry.model} retired on {retires}{advice}",
+        )
+    elif retires and retires <= today + _RETIREMENT_NOTICE:
+        yield Check(entry.name, "warning", f"{entry.model} retires on {retires}{advice}")
+
+
+def _records(config: Config) -> Iterator[Check]:
+    try:
+        classifier = Router(config).classifier
+    except SpecrouteError as error:
+        yield Check("routing", "problem", str(error))
+        return
+    chances = classifier.predict(Features({}, has_test_file=True), [entry.ref for entry in config.models])
+    for name, chance in chances.items():
+        if chance.borrowed_from:
+            detail = f"its chance is borrowed from {chance.borrowed_from}; `specroute bench run` measures it"
+            yield Check(name, "warning", detail)
+
+
+def _verifying(config: Config) -> Iterator[Check]:
+    severity: Status = "problem" if config.verify.enabled else "warning"
+    node = node_problem()
+    yield Check("Node", severity, node) if node else Check("Node", "ok", "can run the tests")
+    if config.verify.unsafe_no_sandbox:
+        yield Check("sandbox", "warning", "turned off: answers run with your rights")
+    elif sandbox := sandbox_problem():
+        yield Check("sandbox", severity, sandbox)
+    else:
+        yield Check("sandbox", "ok", "bubblewrap works")
+
+
+def _ledger(config: Config) -> Check:
+    path = sqlite_path(config.ledger)
+    if not config.ledger.enabled:
+        return Check("ledger", "ok", "turned off")
+    try:
+        with closing(open_ledger(config.ledger)):
+            return Check("ledger", "ok", f"opens: {path or 'PostgreSQL'}")
+    except SpecrouteError as error:
+        return Check("ledger", "problem", str(error))

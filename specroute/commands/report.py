@@ -1,0 +1,71 @@
+import argparse
+import json
+import math
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from router.config import load_config
+from router.ledger.history import read_decisions
+from router.ledger.rows import SECONDS_PER_DAY
+from router.ledger.summary import summarize
+from specroute.commands.decision_text import print_sections, table
+from specroute.commands.options import add_config, add_json
+
+_SAVINGS_METHOD = (
+    "Savings are estimates: each request's recorded tokens at the entry's prices today, in one call.\n"
+    "Another model would have written answers of another length, and passed more or less often."
+)
+
+
+def _days(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError("must be a number above 0")
+    return float(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--days", type=_days, metavar="N", help="only the last N days (default: everything)")
+    add_config(parser)
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    config = load_config(args.config)
+    since = time.time() - args.days * SECONDS_PER_DAY if args.days else 0.0
+    summary = summarize(read_decisions(config.ledger, since), config.models)
+    total = summary["total"]
+    if args.json:
+        print(json.dumps(summary, indent=2))
+    elif not total["count"]:
+        print("No decisions were recorded in this period.")
+    else:
+        savings = [
+            (name, f"${figures['alone_usd']:.4f}", f"{figures['saved_usd']:+.4f}")
+            for name, figures in summary["estimated_savings"].items()
+        ]
+        print_sections(
+            f"{total['count']} decisions, {total['rejected']} rejected, ${total['cost_usd']:.4f} spent",
+            _tallies_text(("policy", "decisions"), summary["policies"]),
+            _tallies_text(("entry", "calls"), summary["entries"]),
+            table(("finding", "decisions"), summary["findings"].items()) if summary["findings"] else "",
+            table(("if all had gone to", "cost", "saved, USD"), savings) if savings else "",
+            _SAVINGS_METHOD if savings else "",
+        )
+    return 0
+
+
+def _tallies_text(headings: tuple[str, str], tallies: Mapping[str, Mapping[str, Any]]) -> str:
+    rows = [
+        (
+            name,
+            tally["count"],
+            tally["passed"],
+            tally["failed"],
+            "" if tally["pass_rate"] is None else f"{tally['pass_rate']:.1%}",
+            tally["errors"],
+            f"${tally['cost_usd']:.4f}",
+        )
+        for name, tally in tallies.items()
+    ]
+    return table((*headings, "passed", "failed", "pass rate", "errors", "spend"), rows) if rows else ""

@@ -1,0 +1,122 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from router.config import load_config
+from router.ledger.recorder import Recorder
+from router.ledger.records import Attempt
+from router.service import Router
+from specroute.cli import BENCH_COMMANDS, COMMANDS, main
+from tests.support.needs import ROOT
+from tests.support.routing import CART
+
+EXAMPLE = str(ROOT / "examples/cart.test.js")
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SPECROUTE_DATA_DIR", str(tmp_path))
+    return lambda *words: (main(words), *capsys.readouterr())
+
+
+def test_route_explains_itself(run):
+    code, shown, _ = run("route", EXAMPLE)
+    assert code == 0
+    for part in ("duplicate-default-import", "tests=4", "borrowed from o1-preview", "Decision (auto)"):
+        assert part in shown
+    decision = json.loads(run("route", EXAMPLE, "--json")[1])
+    assert decision["plan"] == [decision["model"]]
+    assert (decision["features"]["tests"], decision["features"]["endpoints"]) == (4, 2)
+    assert all(0 < each["p_pass"] < 1 and each["cost_usd"] > 0 for each in decision["predictions"].values())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_windows_file_is_routed_like_a_clean_one(run, tmp_path, encoding):
+    (tmp_path / "CART.TEST.JS").write_bytes(CART.replace("\n", "\r\n").encode(encoding))
+    assert run("route", "CART.TEST.JS", "--json") == run("route", EXAMPLE, "--json")
+
+
+def test_route_rejects_an_import_that_is_not_the_target(run, tmp_path):
+    (tmp_path / "specroute.toml").write_text('[lint]\non_unpassable = "reject"')
+    code, shown, _ = run("route", EXAMPLE, "--target", "basket.js", "--json")
+    assert (code, json.loads(shown)["model"]) == (1, None)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["route", "absent.js"], "absent.js"),
+        (["route", "."], "."),
+        (["route", EXAMPLE, "--policy", "best"], "unknown model 'best'"),
+        (["route", EXAMPLE, "--config", "absent.toml"], "absent.toml"),
+        (["report"], "no ledger"),
+        (["init", "no/such/folder.toml"], "folder.toml"),
+    ],
+)
+def test_bad_input_is_named(run, words, cause):
+    code, shown, error = run(*words)
+    assert (code, shown) == (2, "")
+    assert cause in error
+
+
+def test_init_never_overwrites(run, tmp_path):
+    assert run("init")[0] == 0
+    assert len(load_config().models) == 3
+    (tmp_path / "specroute.toml").write_text("# mine")
+    assert run("init")[0] == 2
+    assert (tmp_path / "specroute.toml").read_text() == "# mine"
+
+
+def test_doctor_names_missing_keys_and_retired_models_but_no_key(run, tmp_path, monkeypatch):
+    code, shown, _ = run("doctor")
+    assert code == 1
+    assert "set ANTHROPIC_API_KEY" in shown
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret")
+    code, shown, _ = run("doctor")
+    assert code == 0
+    assert "very-secret" not in shown
+    (tmp_path / "specroute.toml").write_text(
+        '[[models]]\nname = "old"\nmodel = "openai/o1"\n[verify]\nenabled = true'
+    )
+    monkeypatch.setenv("PATH", str(tmp_path))
+    checks = json.loads(run("doctor", "--json")[1])
+    problems = {check["subject"]: check["detail"] for check in checks if check["status"] == "problem"}
+    assert "retired on 2026-10-23" in problems["old"]
+    assert "sandbox" in problems
+
+
+def test_report_and_explain_read_the_ledger(run):
+    config = load_config()
+    decision = Router(config).explain_prompt(CART)
+    with Recorder(config.ledger) as recorder:
+        recorder.record_decision(decision)
+        recorder.record_attempt(Attempt(decision.id, 0, "cheap", 400, 500, 0.0125, 2.0, "passed"))
+    report = run("report")[1]
+    for part in ("$0.0125 spent", "100.0%", "duplicate-default-import", "Savings are estimates"):
+        assert part in report
+    assert json.loads(run("report", "--json", "--days", "1e-12")[1])["total"]["count"] == 0
+    explained = run("explain", decision.id.upper())[1]
+    for part in ("borrowed from o1-preview", "tests=4", "passed", "$0.0125"):
+        assert part in explained
+    assert json.loads(run("explain", decision.id, "--json")[1])["attempts"][0]["entry"] == "cheap"
+    assert run("explain", "nothing")[0] == 2
+
+
+@pytest.mark.parametrize(
+    "words", [*([name] for name in COMMANDS), *(["bench", name] for name in BENCH_COMMANDS)]
+)
+def test_every_command_has_help(words, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([*words, "--help"])
+    assert f"usage: specroute {' '.join(words)}" in capsys.readouterr().out
+
+
+def test_routing_loads_no_heavy_library():
+    script = f"import sys; from specroute.cli import main; main(['route', {EXAMPLE!r}]); print(*sys.modules)"
+    shown = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    loaded = set(shown.splitlines()[-1].split())
+    assert "router.decision" in loaded
+    assert not loaded & {"litellm", "sklearn", "numpy", "fastapi"}
