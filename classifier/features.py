@@ -5,6 +5,7 @@ import functools
 import re
 import sys
 from array import array
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,10 +15,25 @@ from classifier.text_features import measure_text
 from classifier.tokens import count_tokens
 from linter.lint import LintResult, lint_source
 from linter.prompts.find import find_test_files
+from linter.rules.registry import RULES
+from linter.rules.rule import Evidence
 from linter.syntax import SourceLimitError
 
 # WebApp1K gives each feature a test of success and a test of failure.
 _TESTS_OF_TWO_FEATURES = 4
+
+# The test works against itself or its environment, so that only a contrived answer passes.
+CONTRADICTION_RULES = frozenset(
+    {
+        "file-input-value",
+        "label-matches-text",
+        "missing-browser-api",
+        "missing-mock",
+        "mock-throws",
+        "shared-trigger",
+        "unmocked-call",
+    }
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +63,17 @@ def _query_feature(kind: str) -> str:
     return "queries_by" + re.sub("(?=[A-Z])", "_", kind).lower()
 
 
+def _count_findings(result: LintResult) -> dict[str, int]:
+    """Each rule is a feature. Most fire too seldom to be weighed alone, so they are also pooled."""
+    by_rule = Counter(diagnostic.rule for diagnostic in result.diagnostics)
+    counts = {sys.intern(f"finding:{rule}"): count for rule, count in by_rule.items()}
+    if traps := sum(RULES[rule].evidence is Evidence.MEASURED for rule in by_rule):
+        counts["traps"] = traps
+    if not CONTRADICTION_RULES.isdisjoint(by_rule):
+        counts["contradiction"] = 1
+    return counts
+
+
 def text_features(prompt: str) -> Features:
     values, terms = measure_text(_plain(prompt))
     return Features(values, False, terms or ())
@@ -69,16 +96,12 @@ def file_features(source: str, result: LintResult) -> Features:
     }
     for kind, count in facts.queries.items():
         values[_query_feature(kind)] = count
-    for diagnostic in result.diagnostics:
-        name = sys.intern(f"finding:{diagnostic.rule}")
-        values[name] = values.get(name, 0) + 1
-    values |= count_demands(facts.cases)
-    return Features(values, True)
+    return Features(values | _count_findings(result) | count_demands(facts.cases), True)
 
 
 def prompt_features(prompt: str) -> Features:
-    """The features of the prompt's last test file as it is written, or those of its text if it has none."""
-    for file in reversed(find_test_files(prompt)):
+    """The features of the prompt's first test file as it is written, or those of its text if it has none."""
+    for file in find_test_files(prompt):
         with contextlib.suppress(SourceLimitError):
             result = lint_source(file.source, path=file.path, target=file.target, truncated=file.truncated)
             return file_features(file.source, result)

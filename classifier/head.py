@@ -96,12 +96,12 @@ class Record:
 
 @dataclass(frozen=True)
 class Head:
-    """`records` is keyed by `model_key`. `ranges` holds each feature's least and greatest value in training."""
+    """`records` is keyed by `model_key`. `ranges` holds each feature's extremes in training."""
 
     ranges: Mapping[str, tuple[float, float]]
     ease: Score
     records: Mapping[str, Record]
     average: Record
     importances: Mapping[str, float]
-    combined_ease: tuple[float, ...] = ()
-    """Quantiles of the shared ease on combined tasks, for later trainings that have only single ones."""
+    typical_combined: Mapping[str, float] = field(default_factory=dict)
+    """The mean inputs of combined tasks, for later trainings that have only single ones."""

@@ -92,7 +92,7 @@ class Classifier:
     def extrapolation(self, features: Features) -> str | None:
         """Say how the prompt lies far outside the training range, if it does."""
         if not self._knows_kind(features):
-            return f"the classifier was trained on no prompt {'with' if features.has_test_file else 'without'} a test file"
+            return f"training had no prompt {'with' if features.has_test_file else 'without'} a test file"
         ranges, values = self._head(features.has_test_file).ranges, features.values
         reasons = [
             f"{values[name]:,.0f} {name}, where training had at most {ranges[name][1]:,.0f}"
@@ -116,7 +116,7 @@ class Classifier:
         return prompt_fingerprint(task.prompt) in self.fingerprints
 
     def importances(self) -> Mapping[str, float]:
-        """How far one standard deviation of each feature moves the shared ease, largest first.
+        """How far one standard deviation of each feature moves the average model, in probits, largest first.
 
         A negative value makes tasks harder. These are the test-file weights, if there are any.
         """

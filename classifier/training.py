@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy import sparse
 
 from classifier.errors import TrainingError
 from classifier.examples import Example
-from classifier.fitting.design import Design, Floats, build_design, value_table
+from classifier.fitting.design import Design, Floats, Mask, build_design, value_table
 from classifier.fitting.formats import fill_in_formats
 from classifier.fitting.observations import Observations, observe
 from classifier.fitting.records import BLANK_RECORD, Training, fit_records
@@ -18,7 +17,6 @@ from classifier.model import Classifier, ModelRef, model_key, prior_keys
 __all__ = ["Example", "starting_point", "train"]
 
 _BLANK_HEAD = Head({}, Score(), {}, BLANK_RECORD, {})
-_EASE_QUANTILES = np.linspace(0.025, 0.975, 20)
 
 
 def train(
@@ -57,7 +55,7 @@ def starting_point(shipped: Classifier, examples: Sequence[Example]) -> Classifi
 def _priors(
     observed: Mapping[str, Observations], models: Sequence[ModelRef], base: Head
 ) -> tuple[dict[str, Record], dict[str, str]]:
-    """A model starts from its earlier record, else from its prior's new record, else from its prior's old one."""
+    """A model starts from its earlier record, or else from its prior's newest record."""
     inherited, parents = {}, {}
     for key, seen in observed.items():
         model = next((model for model in models if key in model.keys), ModelRef(seen.name))
@@ -83,17 +81,21 @@ def _scored(score: Score, inputs: Sequence[Inputs], tasks: int) -> Floats:
     return np.array([score.of(item) for item in inputs]) if inputs else np.zeros(tasks)
 
 
-def _importances(design: Design, coefficients: Floats, base: Head) -> dict[str, float]:
-    counted = len(design.names)
-    importances = dict(base.importances)
-    for name, effect in zip(design.names, coefficients[:counted] * design.deviations, strict=True):
-        if effect:
-            importances[name] = importances.get(name, 0.0) + float(effect)
-    if sparse.issparse(design.matrix):
-        importances["words"] = float(
-            np.std(design.matrix @ np.append(np.zeros(counted), coefficients[counted:]))
-        )
-    return importances
+def _importances(
+    design: Design, table: Floats, ordinary: Mask, ease: Score, average: Record
+) -> dict[str, float]:
+    """Each weight times its feature's spread in this training. Format flags act through the average model."""
+    deviations = np.log1p(table[ordinary]).std(axis=0) if ordinary.any() else np.zeros(len(design.names))
+    effects = {}
+    for column, name in enumerate(design.names):
+        effects[name] = average.slope * ease.weights.get(name, 0.0) * deviations[column]
+        if name in FORMAT_FLAGS:
+            effects[name] += getattr(average, name) * table[:, column].std()
+    if len(design.terms):
+        weights = np.array([ease.term_weights[term] for term in design.terms.tolist()]) / design.term_scales
+        words = design.matrix @ np.append(np.zeros(len(design.names)), weights)
+        effects["words"] = average.slope * words.std()
+    return {name: float(effect) for name, effect in effects.items() if abs(effect) > 1e-6}
 
 
 def _fit_head(examples: Sequence[Example], models: Sequence[ModelRef], base: Head) -> Head:
@@ -123,15 +125,9 @@ def _fit_head(examples: Sequence[Example], models: Sequence[ModelRef], base: Hea
         parents,
     )
     fitted, average = fit_records(training, base.average)
-    records, average = fill_in_formats(training, fitted, average, np.array(base.combined_ease))
-    combined_ease = training.ease[ordinary & (flags[:, 0] > 0)]
-    return Head(
-        ranges,
-        base.ease.plus(shared.score),
-        {**base.records, **records},
-        average,
-        _importances(design, shared.coefficients, base),
-        tuple(np.quantile(combined_ease, _EASE_QUANTILES).tolist())
-        if len(combined_ease)
-        else base.combined_ease,
-    )
+    score, typical = base.ease.plus(shared.score), base.typical_combined
+    if (combined := ordinary & (flags[:, 0] > 0)).any():
+        typical = dict(zip(names, np.log1p(table[combined]).mean(axis=0).tolist(), strict=True))
+    records, average = fill_in_formats(training, fitted, average, score, Inputs(list(typical.items()), ()))
+    importances = _importances(design, table, ordinary, score, average) or base.importances
+    return Head(ranges, score, {**base.records, **records}, average, importances, typical)

@@ -17,10 +17,10 @@ Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 # Full standardizing would let a feature seen in three files take a large weight from them.
-_LEAST_SPREAD = 0.25
+_LEAST_SPREAD = 0.125
 _LEAST_TASKS_PER_TERM = 3
 # How freely words are fitted, relative to the counted features.
-_TERM_SCALE = 1.5
+_TERM_SCALE = 2.0
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,6 @@ class Design:
     names: Sequence[str]
     means: Floats
     spreads: Floats
-    deviations: Floats  # of the scaled columns: one, or less for a feature that hardly varies
     terms: Indices
     term_scales: Floats
     matrix: Any  # dense without words, sparse with them
@@ -74,8 +73,7 @@ def build_design(features: Sequence[Features], names: Sequence[str], table: Floa
     values -= means
     values /= spreads
     values[:, constant] = 0  # rounding would leave a trace to fit
-    deviations = values.std(axis=0)
     terms, scales, columns = _term_columns(features)
     if len(terms):
         values = sparse.hstack([sparse.csr_matrix(values, dtype=np.float32), columns], format="csr")
-    return Design(names, means, spreads, deviations, terms, scales, values)
+    return Design(names, means, spreads, terms, scales, values)

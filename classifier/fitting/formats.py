@@ -13,7 +13,7 @@ from scipy.special import ndtr, xlogy
 
 from classifier.fitting.design import Floats, Mask
 from classifier.fitting.records import FittedRecord, Training, parents_first
-from classifier.head import Record
+from classifier.head import Inputs, Record, Score
 from classifier.model import model_key
 
 
@@ -112,7 +112,7 @@ class _Formats:
                 )
         return gaps
 
-    def apply_gaps(self, combined_ease: Floats) -> None:
+    def apply_gaps(self, ease: Score, typical: Inputs) -> None:
         gaps = self.measure_gaps()
         if gaps:
             self.average = replace(self.average, gap=float(np.mean(list(gaps.values()))))
@@ -120,27 +120,28 @@ class _Formats:
             prior = self.prior(key)
             record = replace(self.records[key], gap=gaps.get(key, prior.gap))
             if self.measured(key, self.plain_single) and not self.measured(key, self.plain_combined):
-                record = replace(record, combined=self.combined_weight(key, record, combined_ease))
+                record = replace(record, combined=self.combined_weight(key, record, ease, typical))
             self.records[key] = record
 
-    def combined_weight(self, key: str, record: Record, combined_ease: Floats) -> float:
+    def combined_weight(self, key: str, record: Record, ease: Score, typical: Inputs) -> float:
         gap = next((gap for gap in (record.gap, self.average.gap) if gap is not None), 0.0)
         both = float(ndtr(self.fitted[key].margins[self.plain_single]).mean()) ** 2
         rate = max(both + gap, _LEAST_RETAINED * both)
         if self.plain_combined.any():
             margins = self.fitted[key].margins[self.plain_combined] - record.combined
-        elif len(combined_ease):
-            margins = record.level + record.slope * combined_ease
         else:
             margins = self.fitted[key].margins[self.plain_single]
+            if typical.values:
+                centre = record.level + record.slope * ease.of(typical) + record.own.of(typical)
+                margins = margins - margins.mean() + centre
         return _shift_to_rate(margins, rate)
 
 
 def fill_in_formats(
-    training: Training, fitted: Mapping[str, FittedRecord], average: Record, combined_ease: Floats
+    training: Training, fitted: Mapping[str, FittedRecord], average: Record, ease: Score, typical: Inputs
 ) -> tuple[dict[str, Record], Record]:
-    """`combined_ease` samples the shared ease of combined tasks, for a training that has none."""
+    """`typical` is an average combined task, for a training that has none."""
     formats = _Formats(training, fitted, average)
-    formats.apply_gaps(combined_ease)
+    formats.apply_gaps(ease, typical)
     formats.apply_raw_rates()
     return formats.records, formats.average

@@ -40,10 +40,10 @@ class Observations:
 def _shared_keys(names: Sequence[str], models: Sequence[ModelRef]) -> dict[str, str]:
     """Give one key to all the names in the outcomes that mean the same model."""
     present = set(map(model_key, names))
-    merged = {}
+    merged: dict[str, str] = {}
     for model in models:
         keys = [key for key in model.keys if key in present]
-        merged |= {key: keys[0] for key in keys}
+        merged |= dict.fromkeys(keys[1:], keys[0]) if keys else {}
     return {name: merged.get(model_key(name), model_key(name)) for name in names}
 
 

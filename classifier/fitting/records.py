@@ -19,9 +19,9 @@ BLANK_RECORD = Record(
 # The coefficients are these, then the trust in the model's own score, then the help that it got from
 # an earlier answer's failures. That help is fitted only to keep it out of the level.
 _COEFFICIENTS = ("level", "slope", *FORMAT_FLAGS)
-_SPREADS_FROM_AVERAGE = np.array([1.0, 0.2, 0.3, 0.7, 0.5, 0.7, 0.35])
+_SPREADS_FROM_AVERAGE = np.array([1.0, 0.2, 0.3, 0.7, 1.5, 0.7, 0.35])
 # A level's spread of 0.35 makes a prior worth about a dozen tasks.
-_SPREADS_FROM_PRIOR = np.array([0.35, 0.15, 0.2, 0.5, 0.3, 0.7, 0.35])
+_SPREADS_FROM_PRIOR = np.array([0.35, 0.15, 0.2, 0.5, 1.0, 0.7, 0.35])
 _TRUST_AND_HELP = (0.5, 0.0)
 _ROUNDS = 3
 
@@ -117,7 +117,7 @@ def _fit_each(
 
 def _average(fitted: Mapping[str, FittedRecord], earlier: Record) -> Record:
     """Weigh each model by its evidence. Where there is none, the earlier average stands."""
-    weights = np.array([*(item.certainty for item in fitted.values()), np.full(len(_COEFFICIENTS), 0.1)])
+    weights = np.array([*(item.certainty for item in fitted.values()), np.full(len(_COEFFICIENTS), 0.5)])
     vectors = np.array([*(_vector(item.record) for item in fitted.values()), _vector(earlier)])
     return replace(_with_vector(earlier, np.average(vectors, axis=0, weights=weights)), own=Score())
 

@@ -20,7 +20,7 @@ _EASE_VARIANCE = 4.0
 _LEVEL_VARIANCE = 9.0
 _ROUNDS = 25
 # Ridge penalties, in tasks: a weight reaches half its size after about this many.
-_SHARED_PENALTY = 100.0
+_SHARED_PENALTY = 50.0
 _OWN_PENALTY = 400.0
 # Turns a difference in chance near one half into a difference in probits.
 _PROBITS_PER_CHANCE = 2.5
@@ -31,7 +31,6 @@ class FittedScore:
     """`held_out` scores each task without its own group, so that calibrating on it is honest."""
 
     score: Score
-    coefficients: Floats
     held_out: Floats
 
 
@@ -86,7 +85,7 @@ def _fit(design: Design, folds: Indices, rows: Indices, targets: Floats, penalty
         coefficients, intercepts = _ridge(design, rows[kept], targets[kept], penalty)
         held_out[folds == fold] = design.matrix[folds == fold] @ coefficients.T + intercepts
     return [
-        FittedScore(design.score(coefficients, intercept), coefficients, column)
+        FittedScore(design.score(coefficients, intercept), column)
         for coefficients, intercept, column in zip(
             *_ridge(design, rows, targets, penalty), held_out.T, strict=True
         )

@@ -40,9 +40,7 @@ def _find_header(path: Path, first_lines: Sequence[str], column: str) -> tuple[i
             headings = line.split(delimiter)
             if len(headings) > 1 and column in map(field_name, headings):
                 return index, delimiter
-    raise OutcomesError(
-        f'{path}:1: found no CSV header with a "{column}" column and others beside it'
-    )
+    raise OutcomesError(f'{path}:1: found no CSV header with a "{column}" column and others beside it')
 
 
 def _rows(path: Path, lines: Iterable[str], delimiter: str, skipped: int) -> Iterator[_Row]:

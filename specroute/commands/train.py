@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from tabulate import tabulate
-from tqdm import tqdm
 
+from benchmarks.evaluation.parallel import default_jobs
+from benchmarks.evaluation.preparing import routing_tasks
 from classifier.errors import TrainingError
 from classifier.examples import Example
 from classifier.holdout import LEAST_HELD_OUT_TASKS, Comparison, compare, hold_out_latest
@@ -64,11 +65,7 @@ def run(args: argparse.Namespace) -> int:
     _check_arguments(args)
     config = load_config(args.config)
     models = [entry.ref for entry in config.models]
-    tasks = read_outcomes(args.outcomes)
-    from_files = [
-        Example.from_task(task)
-        for task in tqdm(tasks, "features", unit="task", delay=1, leave=False, disable=None)
-    ]
+    from_files = _file_examples(args.outcomes, config)
     from_ledger = _ledger_examples(config) if args.ledger else []
     examples = from_files + from_ledger
     base = None if args.from_scratch else starting_point(load_shipped(), examples)
@@ -94,6 +91,13 @@ def _check_arguments(args: argparse.Namespace) -> None:
         raise TrainingError(f"--out {args.out} would overwrite the outcomes")
 
 
+def _file_examples(paths: Sequence[Path], config: Config) -> list[Example]:
+    """Read each prompt as the proxy would, so that training sees the features that routing will."""
+    tasks = read_outcomes(paths)
+    inspected = routing_tasks(tasks, config.lint, default_jobs())
+    return [Example.from_task(task, seen.features) for task, seen in zip(tasks, inspected, strict=True)]
+
+
 def _ledger_example(decision: LabelledDecision) -> Example:
     outcomes: dict[str, Outcome] = {}
     helped = set()
@@ -110,7 +114,8 @@ def _ledger_examples(config: Config) -> list[Example]:
     decisions = sorted(labelled_decisions(config.ledger), key=lambda decision: decision.time)
     if not decisions:
         raise TrainingError(
-            "the ledger holds no pass or fail yet; they come from auto-verified, `specroute solve` and /v1/feedback"
+            "the ledger holds no pass or fail yet; "
+            "they come from auto-verified, `specroute solve` and /v1/feedback"
         )
     return [_ledger_example(decision) for decision in decisions]
 
