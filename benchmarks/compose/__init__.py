@@ -1,0 +1,1 @@
+"""`specroute bench compose`: build combined tasks from single ones."""

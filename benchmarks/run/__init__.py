@@ -1,0 +1,1 @@
+"""`specroute bench run`: suites by entries by samples, judged by real tests."""

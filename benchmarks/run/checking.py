@@ -1,0 +1,92 @@
+"""Verify many answers through joblib: on threads here, or on the workers of a Dask cluster."""
+
+import atexit
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
+
+from joblib import Parallel, delayed, parallel_config
+from tqdm import tqdm
+
+from linter.errors import SpecrouteError
+from router.config import VerifySettings
+from router.verify.verdict import Verdict
+from router.verify.verifier import Verifier
+
+_CONNECT_SECONDS = 15
+_starting_verifier = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Check:
+    test_source: str
+    code: str
+    test_path: str | None
+    target: str | None
+
+    def run(self, verifier: Verifier) -> Verdict:
+        return verifier.verify(self.test_source, self.code, test_path=self.test_path, target=self.target)
+
+
+Checker = Callable[[Sequence[Check]], Iterator[tuple[int, Verdict]]]
+"""Gives each check's position and verdict as soon as it is known."""
+
+
+@contextmanager
+def local_checker(settings: VerifySettings) -> Iterator[Checker]:
+    with Verifier(settings) as verifier, parallel_config("threading", n_jobs=settings.workers):
+        yield partial(_check_all, lambda position, check: (position, check.run(verifier)))
+
+
+@contextmanager
+def dask_checker(settings: VerifySettings, address: str) -> Iterator[Checker]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise SpecrouteError("--dask needs the extra: pip install 'specroute[dask]'") from None
+    with ExitStack() as stack:
+        try:
+            client = stack.enter_context(Client(address, timeout=_CONNECT_SECONDS))
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+            client.run(_start_worker, settings)
+        except (OSError, ValueError, ImportError) as error:
+            raise SpecrouteError(f"cannot use the Dask cluster at {address}: {error}") from error
+        stack.enter_context(parallel_config("dask", n_jobs=-1))
+        yield partial(_check_on_cluster, settings)
+
+
+def _check_all(
+    check_one: Callable[[int, Check], tuple[int, Verdict]], checks: Sequence[Check]
+) -> Iterator[tuple[int, Verdict]]:
+    if not checks:
+        return
+    # Batches would hold back verdicts that a kill then loses.
+    parallel = Parallel(return_as="generator_unordered", batch_size=1)
+    verdicts = parallel(delayed(check_one)(*numbered) for numbered in enumerate(checks))
+    yield from tqdm(verdicts, total=len(checks), desc="Verifying", unit="answer", disable=None)
+
+
+def _check_on_cluster(settings: VerifySettings, checks: Sequence[Check]) -> Iterator[tuple[int, Verdict]]:
+    return _check_all(partial(_check_on_worker, settings), checks)
+
+
+def _check_on_worker(settings: VerifySettings, position: int, check: Check) -> tuple[int, Verdict]:
+    with _starting_verifier:
+        verifier = _workers_verifier(settings)
+    return position, check.run(verifier)
+
+
+def _start_worker(settings: VerifySettings) -> None:
+    """Show a worker that lacks Node or the sandbox before anything is spent."""
+    with _starting_verifier:
+        _workers_verifier(settings).start()
+
+
+@cache
+def _workers_verifier(settings: VerifySettings) -> Verifier:
+    """One for each worker process, so that its Jest stays warm from one answer to the next."""
+    verifier = Verifier(settings)
+    atexit.register(verifier.close)
+    return verifier

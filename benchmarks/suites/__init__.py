@@ -1,0 +1,1 @@
+"""Suites of test files to measure models on."""

@@ -1,0 +1,55 @@
+import React from 'react';
+import { fireEvent, render, screen } from '@testing-library/react';
+import '@testing-library/jest-dom';
+import fetchMock from 'fetch-mock';
+import ReportSighting from './reportSighting_browseEclipses';
+import BrowseEclipses from './reportSighting_browseEclipses';
+
+afterEach(() => {
+  fetchMock.reset();
+});
+
+test('reports a sighting and clears the form', async () => {
+  fetchMock.post('/api/sightings', { number: 58 });
+  render(<ReportSighting />);
+
+  fireEvent.change(screen.getByLabelText('What did you see?'), { target: { value: 'A green meteor' } });
+  fireEvent.click(screen.getByText('Report'));
+
+  expect(await screen.findByText('Filed as sighting 58')).toBeInTheDocument();
+  expect(screen.getByLabelText('What did you see?')).toHaveValue('');
+});
+
+test('asks a visitor to sign in first', async () => {
+  fetchMock.post('/api/sightings', 401);
+  render(<ReportSighting />);
+
+  fireEvent.change(screen.getByLabelText('What did you see?'), { target: { value: 'A green meteor' } });
+  fireEvent.click(screen.getByText('Report'));
+
+  expect(await screen.findByText('Please sign in first')).toBeInTheDocument();
+  expect(fetchMock.calls('/api/sightings')).toHaveLength(1);
+});
+
+test('adds the next page of eclipses to the list', async () => {
+  fetchMock.get('/api/eclipses?page=1', { dates: ['12 August 2045'], more: true });
+  fetchMock.get('/api/eclipses?page=2', { dates: ['5 February 2046'], more: false });
+  render(<BrowseEclipses />);
+
+  fireEvent.click(screen.getByText('Load eclipses'));
+  expect(await screen.findByText('12 August 2045')).toBeInTheDocument();
+  fireEvent.click(screen.getByText('Load eclipses'));
+
+  expect(await screen.findByText('5 February 2046')).toBeInTheDocument();
+  expect(screen.getByText('12 August 2045')).toBeInTheDocument();
+});
+
+test('offers no more after the last page', async () => {
+  fetchMock.get('/api/eclipses?page=1', { dates: ['12 August 2045'], more: false });
+  render(<BrowseEclipses />);
+
+  fireEvent.click(screen.getByText('Load eclipses'));
+
+  expect(await screen.findByText('12 August 2045')).toBeInTheDocument();
+  expect(screen.queryByText('Load eclipses')).not.toBeInTheDocument();
+});

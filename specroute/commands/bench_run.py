@@ -1,0 +1,111 @@
+"""`specroute bench run`"""
+
+import argparse
+import json
+import sys
+from dataclasses import asdict
+
+from benchmarks.cost_estimate import estimate, estimate_table
+from benchmarks.journal import Journal
+from benchmarks.paid_calls import check_keys
+from benchmarks.report.arguments import count, output_file, refuse_to_overwrite
+from benchmarks.report.output import add_output_arguments, show
+from benchmarks.run.checking import dask_checker, local_checker
+from benchmarks.run.planning import choose_tasks, plan_run
+from benchmarks.run.prompts import REWRITTEN, VARIANTS
+from benchmarks.run.runner import Runner
+from benchmarks.run.summary import summarize
+from benchmarks.suites.loading import load_suites
+from linter.errors import SpecrouteError
+from linter.terminal import printable
+from router.config import Config, load_config
+from specroute.commands.call_options import add_call_options, amount, at_least, call_settings, chosen_entries
+from specroute.commands.options import add_config
+from specroute.commands.suite_options import add_suites, first_few, report_skipped
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_suites(parser)
+    add = parser.add_argument
+    add(
+        "--out",
+        type=output_file,
+        default="run.jsonl",
+        metavar="LOG",
+        help="the run log, which is continued if it exists (default: %(default)s)",
+    )
+    add("--samples", type=count, default=1, metavar="N", help="answers to each prompt (default: 1)")
+    add("--limit", type=count, metavar="N", help="run a fixed random choice of N tasks")
+    add(
+        "--variants",
+        nargs="+",
+        choices=VARIANTS,
+        default=[REWRITTEN],
+        metavar="VARIANT",
+        help=f"prompt variants: {', '.join(VARIANTS)} (default: {REWRITTEN})",
+    )
+    add(
+        "--corrections",
+        type=at_least(0),
+        default=0,
+        metavar="N",
+        help="send a failed answer back with its tests' messages, up to N times (default: 0)",
+    )
+    add("--temperature", type=amount, metavar="T", help="sampling temperature (default: the provider's)")
+    add("--dask", metavar="ADDRESS", help="verify on the Dask cluster whose scheduler is at this address")
+    add_config(parser)
+    add_output_arguments(parser)
+    add_call_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    refuse_to_overwrite([args.out, args.html], [args.config])
+    config = load_config(args.config)
+    entries = chosen_entries(args, config)
+    suites = load_suites(args.suites)
+    report_skipped(suites.skipped)
+    plan = plan_run(choose_tasks(suites.tasks, args.limit), entries, config.lint, args.variants, args.samples)
+    journal = Journal(args.out, _log_settings(args, config))
+    runner = Runner(config, plan.jobs, journal, args.corrections)
+    _show_estimate(runner, journal, args)
+    if args.dry_run:
+        return 0
+    if runner.unfinished():
+        _carry_out(runner, journal, config, args)
+    notes = (
+        [f'Unpassable tasks left out by on_unpassable = "reject": {plan.rejected}.'] if plan.rejected else []
+    )
+    show(summarize(runner.samples, notes), args)
+    if not (unfinished := len(runner.unfinished())):
+        return 0
+    problems = first_few(list(runner.problems)[::-1])
+    raise SpecrouteError("\n".join([f"unfinished samples: {unfinished}; run again to continue", *problems]))
+
+
+def _log_settings(args: argparse.Namespace, config: Config) -> dict[str, object]:
+    chosen = ("suites", "samples", "variants", "corrections", "temperature", "max_tokens")
+    return {name: getattr(args, name) for name in chosen} | {"lint": config.lint.model_dump()}
+
+
+def _show_estimate(runner: Runner, journal: Journal, args: argparse.Namespace) -> None:
+    estimates = estimate(runner.due_calls())
+    if args.dry_run and args.json:
+        by_entry = {name: asdict(each) for name, each in estimates.items()}
+        print(json.dumps({"estimate": by_entry, "spent_usd": journal.spent_usd}, indent=2))
+        return
+    lines = [
+        estimate_table(estimates),
+        f"Budget: ${args.budget:g}, of which {printable(str(args.out))} has used ${journal.spent_usd:.4f}.",
+        *(["Corrections of answers that are still to fail come on top."] if args.corrections else []),
+    ]
+    print(*lines, sep="\n", file=sys.stdout if args.dry_run else sys.stderr, flush=True)
+
+
+def _carry_out(runner: Runner, journal: Journal, config: Config, args: argparse.Namespace) -> None:
+    check_keys(call.entry for call in runner.due_calls())
+    checking = dask_checker(config.verify, args.dask) if args.dask else local_checker(config.verify)
+    with checking as checker, journal.writing():
+        report_skipped(runner.drop_unverifiable(checker))
+        if not runner.jobs:
+            raise SpecrouteError("no task can be verified, so nothing was spent")
+        runner.run(call_settings(args, args.temperature), checker)

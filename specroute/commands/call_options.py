@@ -1,0 +1,84 @@
+"""Options of the commands that make many paid calls."""
+
+import argparse
+import math
+from collections.abc import Callable
+
+from benchmarks.paid_calls import CallSettings
+from router.config import Config
+from router.pool import Entry
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"must be {least} or more")
+        return int(text)
+
+    return whole_number
+
+
+def amount(text: str) -> float:
+    if not 0 <= float(text) < math.inf:
+        raise argparse.ArgumentTypeError("must be a number, 0 or more")
+    return float(text)
+
+
+def rate(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError("must be a number above 0")
+    return float(text)
+
+
+def add_call_options(parser: argparse.ArgumentParser) -> None:
+    usual = CallSettings()
+    add = parser.add_argument_group("calls").add_argument
+    add("--models", nargs="+", metavar="ENTRY", help="pool entries to measure (default: all)")
+    add("--dry-run", action="store_true", help="show the estimated cost and call nothing")
+    add(
+        "--budget",
+        type=amount,
+        default=usual.budget_usd,
+        metavar="USD",
+        help="the most to spend, earlier runs of the same log included (default: %(default)g)",
+    )
+    add(
+        "--max-tokens",
+        type=at_least(1),
+        default=usual.max_tokens,
+        metavar="N",
+        help="the longest answer, reasoning included (default: %(default)s)",
+    )
+    add(
+        "--concurrency",
+        type=at_least(1),
+        default=usual.concurrency,
+        metavar="N",
+        help="calls under way at once, for each entry (default: %(default)s)",
+    )
+    add("--requests-per-minute", type=rate, metavar="N", help="limit for each entry")
+    add("--tokens-per-minute", type=rate, metavar="N", help="limit for each entry, by estimated tokens")
+    add(
+        "--retries",
+        type=at_least(0),
+        default=usual.retries,
+        metavar="N",
+        help="further tries after a timeout, a 429 or a 5xx (default: %(default)s)",
+    )
+
+
+def call_settings(args: argparse.Namespace, temperature: float | None = None) -> CallSettings:
+    return CallSettings(
+        budget_usd=args.budget,
+        max_tokens=args.max_tokens,
+        temperature=temperature,
+        concurrency=args.concurrency,
+        requests_per_minute=args.requests_per_minute,
+        tokens_per_minute=args.tokens_per_minute,
+        retries=args.retries,
+    )
+
+
+def chosen_entries(args: argparse.Namespace, config: Config) -> list[Entry]:
+    entries = map(config.entry, args.models) if args.models else config.models
+    return list({entry.name: entry for entry in entries}.values())
