@@ -85,7 +85,7 @@ def _role(entries: Sequence[Entry], marks: Sequence[str]) -> int | None:
 
 
 def escalations(config: Config, tasks: Sequence[RoutingTask], recorded: Recorded) -> dict[str, Plans]:
-    """Fixed plans, cheapest entry first, of each length from two. They treat unpassable files as the proxy does."""
+    """Fixed plans of each length, cheapest entry first. They treat unpassable files as the proxy does."""
     ladder, most = contenders(recorded), config.verify.max_attempts
     if len(ladder) > most:
         ladder = worth_their_price(recorded)

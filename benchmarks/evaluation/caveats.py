@@ -15,8 +15,8 @@ def training_warning(evaluation: Evaluation) -> str | None:
     if not evaluation.trained_on:
         return None
     return (
-        f"{evaluation.trained_on:,} of the {len(evaluation.tasks):,} tasks were among the classifier's training "
-        "data, so its figures are too good. Leave out --classifier to cross-validate."
+        f"{evaluation.trained_on:,} of the {len(evaluation.tasks):,} tasks were among the classifier's "
+        "training data, so its figures are too good. Leave out --classifier to cross-validate."
     )
 
 
@@ -37,8 +37,8 @@ def _of_the_tasks(evaluation: Evaluation) -> Iterator[str]:
         yield f"With only {count} tasks, even the intervals are rough."
     if evaluation.hidden_tests:
         yield (
-            f"{evaluation.hidden_tests:,} of the {count:,} prompts hold no test file, so the router could not "
-            "tell a failed answer: every escalation plan is an upper bound."
+            f"{evaluation.hidden_tests:,} of the {count:,} prompts hold no test file, so the router could "
+            "not tell a failed answer: every escalation plan is an upper bound."
         )
     if evaluation.left_out:
         yield f"Left out: {evaluation.left_out:,} tasks on which no entry of the pool ran."
@@ -48,7 +48,7 @@ def _of_the_tasks(evaluation: Evaluation) -> Iterator[str]:
             "and each entry is scored on its own tasks."
         )
     if evaluation.cross_validated and has_one_group(evaluation.tasks):
-        yield "All tasks are in one group, so the folds split them by prompt; similar tasks flatter the result."
+        yield "All tasks are in one group, so the folds split it, and similar tasks flatter the result."
 
 
 def _of_the_router(evaluation: Evaluation) -> Iterator[str]:

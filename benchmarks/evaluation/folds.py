@@ -24,7 +24,7 @@ class Fold:
 
 
 def split_by_group(groups: Sequence[str]) -> list[list[int]]:
-    """Deal whole groups, largest first, into folds of about equal size. The order of the rows plays no part."""
+    """Deal whole groups, largest first, into folds of about equal size. The rows' order plays no part."""
     members: dict[str, list[int]] = defaultdict(list)
     for row, group in enumerate(groups):
         members[group].append(row)

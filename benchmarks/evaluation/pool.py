@@ -94,7 +94,7 @@ def match_pool(tasks: Sequence[Task], config_path: Path | None) -> Pool:
     if configured and not spellings and config_path is not None:
         raise PoolError(
             f"{config_path}: no entry has outcomes. The pool has {list_names(e.name for e in configured)}; "
-            f"the outcomes have {list_names(models, 30)}. Match them by `name` or `aliases`, or drop --config."
+            f"the outcomes have {list_names(models, 30)}. Match them by `name` or `aliases`."
         )
     notes = []
     if spellings:

@@ -61,9 +61,9 @@ def _verdict(evaluation: Evaluation, rows: Mapping[str, Row]) -> str:
     elif isinstance(gain, Estimate) and gain.high < 0:
         judgement = "routing does not pay"
     return (
-        f"{evaluation.policy} passes {_offer(row)}, and always calling {evaluation.best_single} {_offer(best)}. "
-        f"Against the best random mix on the same budget it is at {format_cell(gain, 'points')} points: "
-        f"{judgement}."
+        f"{evaluation.policy} passes {_offer(row)}, and always calling {evaluation.best_single} "
+        f"{_offer(best)}. Its gain over the best random mix on the same budget is "
+        f"{format_cell(gain, 'points')} points: {judgement}."
     )
 
 

@@ -21,7 +21,7 @@ class Point:
 class Series:
     name: str
     points: Sequence[Point]
-    style: Literal["line", "points", "reference"] = "line"
+    style: Literal["line", "points", "rings", "reference"] = "line"
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Scale:
 def _linear_ticks(low: float, high: float, kind: Kind) -> list[float]:
     if high - low < 1e-9:
         low, high = min(low, 0), max(high, 1)
-    rough = max((high - low) / 7, 1 if kind == "count" else 0)
+    rough = max((high - low) / 9, 1 if kind == "count" else 0)
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)

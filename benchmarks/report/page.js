@@ -1,7 +1,7 @@
 // Search and paging for the tables that list every task. Cells are only ever set as text.
 const PAGE_SIZE = 25;
-const WRAPPED_LENGTH = 28;
-const FOLDED_LENGTH = 110;
+const WRAPPED_LENGTH = 22;
+const FOLDED_LENGTH = 160;
 
 function fill(cell, text) {
   cell.classList.toggle("long", text.length > WRAPPED_LENGTH);

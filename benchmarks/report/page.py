@@ -45,7 +45,9 @@ def _listing(table: Table, columns: list[Column]) -> list[list[str]]:
 def _bars(table: Table, column: Column) -> list[dict[str, float] | None]:
     """For each row, where its value, its interval and zero fall, in percent of the column's range."""
     spans = [_span(row.get(column.key)) for row in table.rows]
-    ends = [0.0, *(end for span in spans if span for end in span.values())]
+    ends = [end for span in spans if span for end in span.values()]
+    if column.kind != "rate" or not ends:
+        ends.append(0)  # a difference is read against zero
     low, width = min(ends), max(ends) - min(ends) or 1.0
     return [
         span and {name: round(100 * (end - low) / width, 1) for name, end in {**span, "zero": 0}.items()}

@@ -1,6 +1,7 @@
 """Draw a chart as SVG that stands alone, and takes the page's colours when it is inside one."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -76,6 +77,22 @@ def _stroke(series: Series, colour: str) -> str:
     return f"fill:none;stroke:{colour};stroke-linejoin:round;{pattern}"
 
 
+def _dot(series: Series, colour: str) -> str:
+    if series.style == "rings":
+        return f"fill:transparent;stroke:{colour};stroke-width:2"
+    return f"fill:{colour};stroke:{_PAPER}"
+
+
+def _path(series: Series, x: Scale, y: Scale) -> list[tuple[float, float]]:
+    """The line's corners in pixels. A straight line bends on a log scale, so long stretches go in steps."""
+    corners = [(x(point.x), y(point.y)) for point in series.points[:1]]
+    for start, end in itertools.pairwise(series.points):
+        steps = 1 + int(abs(x(end.x) - x(start.x)) // 4)
+        for share in (step / steps for step in range(1, steps + 1)):
+            corners.append((x(start.x + share * (end.x - start.x)), y(start.y + share * (end.y - start.y))))
+    return corners
+
+
 def _legend(all_series: Sequence[Series], colours: Sequence[str], width: int) -> tuple[list[Markup], int]:
     """The legend's shapes, and the height at which the plot can start."""
     shapes: list[Markup] = []
@@ -86,8 +103,8 @@ def _legend(all_series: Sequence[Series], colours: Sequence[str], width: int) ->
         length = 44 + len(series.name) * _CHARACTER_WIDTH
         if left > _LEFT and left + length > width:
             left, top = _LEFT, top + 18
-        if series.style == "points":
-            shapes.append(_tag("circle", cx=round(left + 12), cy=top, r=4.5, style=f"fill:{colour}"))
+        if series.style in ("points", "rings"):
+            shapes.append(_tag("circle", cx=round(left + 12), cy=top, r=4.5, style=_dot(series, colour)))
         else:
             shapes.append(_tag("path", d=f"M{left:.0f} {top}h18", style=_stroke(series, colour)))
         shapes.append(_text(series.name, left + 24, top + 4, colour=_INK))
@@ -108,12 +125,16 @@ def _axes(x: Scale, y: Scale, frame: _Box) -> Iterator[Markup]:
 
 
 def _marks(chart: Chart, series: Series, colour: str, x: Scale, y: Scale) -> Iterator[Markup]:
-    if series.style != "points":
-        corners = " ".join(f"{x(point.x)},{y(point.y)}" for point in series.points)
+    if series.style in ("line", "reference"):
+        corners = " ".join(f"{across},{down}" for across, down in _path(series, x, y))
         yield _tag("polyline", points=corners, style=_stroke(series, colour))
     if series.style == "reference":
         return
+    previous = (0.0, 0.0)
     for point in series.points:
+        if not (point.label or point.interval) and math.dist(previous, (x(point.x), y(point.y))) < 9:
+            continue
+        previous = x(point.x), y(point.y)
         if point.interval:
             whisker = f"M{x(point.x)} {y(point.interval[0])}V{y(point.interval[1])}"
             yield _tag("path", d=whisker, style=f"stroke:{colour};stroke-width:1.5;opacity:.45")
@@ -122,8 +143,8 @@ def _marks(chart: Chart, series: Series, colour: str, x: Scale, y: Scale) -> Ite
             _tag("title", _tooltip(chart, series, point)),
             cx=x(point.x),
             cy=y(point.y),
-            r=5.5 if point.label else 3.5,
-            style=f"fill:{colour};stroke:{_PAPER}",
+            r=7 if series.style == "rings" else 5.5 if point.label else 3.5,
+            style=_dot(series, colour),
         )
 
 
@@ -136,7 +157,8 @@ def _labels(all_series: Sequence[Series], x: Scale, y: Scale, frame: _Box) -> It
     """Put each label in the emptiest place around its point; in a crowd, the tooltip has to do."""
     points = [point for series in all_series if series.style != "reference" for point in series.points]
     marks = [_Box(x(point.x) - 5, y(point.y) - 5, x(point.x) + 5, y(point.y) + 5) for point in points]
-    marks += _along_lines(all_series, x, y)
+    lines = (series for series in all_series if series.style in ("line", "reference"))
+    marks += [_Box(*corner, *corner) for series in lines for corner in _path(series, x, y)]
     written: list[_Box] = []
     for point in points:
         if not point.label:
@@ -156,17 +178,7 @@ def _labels(all_series: Sequence[Series], x: Scale, y: Scale, frame: _Box) -> It
             yield _tag("g", _text(point.label, edge, place.bottom - 3, anchor, _INK), style=halo)
 
 
-def _along_lines(all_series: Sequence[Series], x: Scale, y: Scale) -> Iterator[_Box]:
-    for series in all_series:
-        for start, end in itertools.pairwise(series.points if series.style == "line" else ()):
-            across, down = x(end.x) - x(start.x), y(end.y) - y(start.y)
-            steps = int(max(abs(across), abs(down)) // 12)
-            for step in range(steps):
-                left, top = x(start.x) + across * step / steps, y(start.y) + down * step / steps
-                yield _Box(left - 1, top - 1, left + 1, top + 1)
-
-
 def _places_around(x: float, y: float, length: float) -> Iterator[_Box]:
-    for rise, gap in ((0, 9), (-13, 6), (13, 6)):
+    for rise, gap in ((0, 11), (-14, 8), (14, 8)):
         for left in (x + gap, x - gap - length):
             yield _Box(left, y - rise - 7, left + length, y - rise + 7)

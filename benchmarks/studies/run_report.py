@@ -1,0 +1,45 @@
+"""The study behind `specroute bench report`: pass@k, failures and prompt variants."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from benchmarks.evaluation.pool import Pool
+from benchmarks.report.study import Study
+from benchmarks.studies import failures
+from benchmarks.studies.pass_at_k import cost_figure, equal_cost_table, pass_at_k_table
+from benchmarks.studies.records import Records, suite_of
+from benchmarks.studies.variants import variant_table
+from classifier.tasks import Task
+
+
+def run_report(
+    records: Records, pool: Pool, ks: Sequence[int] = (), budget_usd: float | None = None
+) -> Study:
+    suites: dict[str, list[Task]] = defaultdict(list)
+    for task in records.tasks:
+        suites[suite_of(task)].append(task)
+    variants = variant_table(records.every_sample)
+    notes = [*records.notes(), *pool.notes, *pool.assumption_notes()]
+    if not records.samples:
+        notes.append(
+            "Outcome files hold no answers. Error types, lines of code and prompt variants need the log of "
+            "`specroute bench run`."
+        )
+    elif not variants.rows:
+        notes.append("No task ran in two prompt variants; see `specroute bench run --variants`.")
+    parts = (
+        pass_at_k_table(suites, pool, ks),
+        equal_cost_table(suites, pool, budget_usd),
+        cost_figure(suites, pool),
+        variants,
+        failures.error_type_table(records.samples, "entry", lambda sample: sample.entry),
+        failures.error_type_table(records.samples, "category", lambda sample: sample.group),
+        failures.category_table(records.tasks),
+        failures.code_length_table(records.samples),
+        failures.prompt_length_table(suites),
+        failures.difficulty_table(suites),
+        failures.stated_difficulty_table(records.tasks),
+        failures.task_table(records.tasks),
+    )
+    summary = f"Recorded results on {len(records.tasks):,} tasks of {', '.join(suites)}."
+    return Study("Benchmark report", summary, parts, notes)

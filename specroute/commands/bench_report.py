@@ -1,0 +1,34 @@
+"""`specroute bench report`: pass@k, error types and prompt variants of a run."""
+
+import argparse
+
+from benchmarks.report.arguments import add_record_files, count, dollars, record_files
+from benchmarks.report.output import add_output_arguments, show
+from benchmarks.studies.records import load_study
+from benchmarks.studies.run_report import run_report
+from specroute.commands.options import add_config
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_record_files(parser)
+    add_config(parser)
+    parser.add_argument(
+        "--k",
+        type=count,
+        action="append",
+        default=[],
+        help="a k to report; repeat it for more (default: 1, 2, 5…)",
+    )
+    parser.add_argument(
+        "--budget",
+        type=dollars,
+        metavar="USD",
+        help="equal cost per task (default: one call of the dearest entry)",
+    )
+    add_output_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    records, pool = load_study(record_files(args), args.config)
+    show(run_report(records, pool, args.k, args.budget), args)
+    return 0
