@@ -1,0 +1,107 @@
+"""The endpoints."""
+
+from typing import Any
+
+import orjson
+from fastapi import FastAPI, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Route
+
+from proxy.access import allowed_origins
+from proxy.bodies import parse_object, read_body
+from proxy.completions import Completions
+from proxy.errors import HttpError
+from proxy.gate import Gate
+from proxy.services import Services
+from proxy.validation import check_completion_request, read_feedback
+from router.pool import AUTO, POLICIES
+
+
+def create_app(services: Services) -> FastAPI:
+    """`services` have been started; the app closes them when it shuts down."""
+    settings = services.config.server
+    app = FastAPI(
+        lifespan=services.lifespan,
+        openapi_url=None,
+        redirect_slashes=False,
+        exception_handlers={HTTPException: _no_such_endpoint},
+    )
+    app.state.services = services
+    app.router.routes += [
+        Route("/v1/chat/completions", Completions(services, "chat"), methods=["POST"]),
+        Route("/v1/responses", Completions(services, "responses"), methods=["POST"]),
+    ]
+    app.post("/v1/route")(route)
+    app.post("/v1/feedback")(feedback)
+    app.get("/v1/models")(list_models)
+    app.get("/v1/models/{name:path}")(show_model)
+    app.api_route("/health", methods=["GET", "HEAD"])(health)
+    app.get("/metrics")(metrics)
+    app.add_middleware(Gate, services.access, services.metrics, settings.max_concurrency)
+    if origins := allowed_origins(settings):
+        app.add_middleware(
+            CORSMiddleware, origins, allow_methods=["GET", "POST"], allow_headers=["*"], expose_headers=["*"]
+        )
+    return app
+
+
+async def route(request: Request) -> Response:
+    raw = await _read(request)
+    body = {"model": AUTO, **parse_object(raw)}
+    check_completion_request(body, "chat")
+    decision = await run_in_threadpool(_services(request).router.explain, body, "chat", len(raw))
+    return _json(decision.to_json())
+
+
+async def feedback(request: Request) -> Response:
+    decision_id, passed = read_feedback(parse_object(await _read(request)))
+    if not await run_in_threadpool(_services(request).recorder.feedback, decision_id, passed):
+        message = f"The ledger has no decision {decision_id[:100]!r}. Ids are in x-specroute-decision."
+        raise HttpError(404, "decision_not_found", message, param="decision")
+    return _json({"decision": decision_id, "passed": passed})
+
+
+async def list_models(request: Request) -> Response:
+    names = [*POLICIES, *(entry.name for entry in _services(request).config.models)]
+    return _json({"object": "list", "data": [_model(name) for name in names]})
+
+
+async def show_model(request: Request, name: str) -> Response:
+    return _json(_model(name if name in POLICIES else _services(request).config.entry(name).name))
+
+
+async def health() -> Response:
+    return _json({"status": "ok"})
+
+
+async def metrics(request: Request) -> Response:
+    return Response(_services(request).metrics.render(), media_type=CONTENT_TYPE_LATEST)
+
+
+async def _no_such_endpoint(request: Request, error: HTTPException) -> Response:
+    path = request.scope["path"][:100]
+    if error.status_code == 405:
+        message = f"{path} does not take {request.method}."
+        raise HttpError(405, "method_not_allowed", message, headers=error.headers)
+    hint = "" if path.startswith("/v1/") else " A client's base URL must end in /v1."
+    raise HttpError(404, "unknown_url", f"There is no endpoint {path}.{hint}")
+
+
+def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+async def _read(request: Request) -> bytes:
+    return await read_body(request.headers, request.receive, _services(request).config.server.max_body_bytes)
+
+
+def _model(name: str) -> dict[str, Any]:
+    return {"id": name, "object": "model", "created": 0, "owned_by": "specroute"}
+
+
+def _json(document: dict[str, Any]) -> Response:
+    return Response(orjson.dumps(document), media_type="application/json")

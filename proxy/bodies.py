@@ -1,0 +1,100 @@
+"""Read a request's JSON body within the limits of size, time and nesting."""
+
+import asyncio
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+from starlette.types import Receive
+
+from proxy.errors import ClientLeftError, HttpError
+
+MAX_NESTING = 100
+READ_SECONDS = 60
+
+# Matches every escape that could hide or hold a surrogate; group 1 is a half without its partner.
+_ESCAPES = re.compile(
+    r"\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(ud[89a-f][0-9a-f]{2}))", re.IGNORECASE
+)
+
+
+async def read_body(
+    headers: Mapping[str, str], receive: Receive, max_bytes: int, seconds: float = READ_SECONDS
+) -> bytes:
+    _check_headers(headers, max_bytes)
+    pieces: list[bytes] = []
+    size = 0
+    try:
+        async with asyncio.timeout(seconds):
+            while True:
+                message = await receive()
+                if message["type"] == "http.disconnect":
+                    raise ClientLeftError
+                pieces.append(message.get("body", b""))
+                size += len(pieces[-1])
+                if size > max_bytes:
+                    raise _too_large(max_bytes)
+                if not message.get("more_body"):
+                    return b"".join(pieces)
+    except TimeoutError:
+        message_text = f"The request body did not arrive within {seconds:g} seconds."
+        raise HttpError(408, "request_timeout", message_text, headers={"connection": "close"}) from None
+
+
+def parse_object(raw: bytes) -> dict[str, Any]:
+    try:
+        body = orjson.loads(raw)
+    except orjson.JSONDecodeError:
+        try:
+            body = orjson.loads(_as_plain_utf8(raw))
+        except ValueError as error:
+            if "depth limit" in str(error):
+                raise _too_deep() from None
+            raise HttpError(400, "invalid_json", f"The request body is not valid JSON: {error}") from None
+    if not isinstance(body, dict):
+        raise HttpError(400, "invalid_json", "The request body must be a JSON object.")
+    _check_nesting(body)
+    return body
+
+
+def _check_headers(headers: Mapping[str, str], max_bytes: int) -> None:
+    # A web page can send a form or plain text anywhere without asking first, but never JSON.
+    if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+        raise HttpError(
+            415, "unsupported_media_type", "Send the request with Content-Type: application/json."
+        )
+    if headers.get("content-encoding", "identity").lower() != "identity":
+        raise HttpError(415, "unsupported_media_type", "Send the request body uncompressed.")
+    if int(headers.get("content-length", 0)) > max_bytes:
+        raise _too_large(max_bytes)
+
+
+def _as_plain_utf8(raw: bytes) -> bytes:
+    """Undo a BOM or UTF-16, and mend the half emoji that a JavaScript client leaves when it cuts a text."""
+    text = raw.decode(json.detect_encoding(raw))
+    return _ESCAPES.sub(lambda match: r"\ufffd" if match[1] else match[0], text).encode()
+
+
+def _check_nesting(body: dict[str, Any]) -> None:
+    level: list[Any] = [body]
+    for _ in range(MAX_NESTING):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return
+    raise _too_deep()
+
+
+def _too_large(max_bytes: int) -> HttpError:
+    message = f"The request body is over the limit of {max_bytes} bytes ([server] max_body_bytes)."
+    return HttpError(413, "request_too_large", message)
+
+
+def _too_deep() -> HttpError:
+    return HttpError(400, "nested_too_deeply", f"The request body is nested over {MAX_NESTING} levels deep.")

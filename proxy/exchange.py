@@ -1,0 +1,113 @@
+"""One request and its response, with what the log and the metrics will say about them."""
+
+import asyncio
+import time
+from collections.abc import Coroutine, Mapping
+from typing import Any
+
+import orjson
+from starlette.types import Message, Receive, Scope, Send
+
+from linter.terminal import printable
+from proxy.errors import ClientLeftError, HttpError
+from router.decision import Decision
+from router.upstream.request import Api
+from router.upstream.sse import error_event
+from router.upstream.usage import Usage
+
+_STREAM_HEADERS = {
+    "content-type": "text/event-stream; charset=utf-8",
+    "cache-control": "no-cache",
+    "x-accel-buffering": "no",  # nginx would otherwise hold the events back
+}
+
+
+def header_text(text: str) -> str:
+    """Words that may quote a user's file, as one short line."""
+    return printable(text[:300]).strip()
+
+
+class Exchange:
+    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self.started_at = time.monotonic()
+        self.method: str = scope["method"]
+        self.path: str = scope["path"]
+        self.headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+        self.receive = receive
+        self._send = send
+        self._streaming_api: Api | None = None
+        self._answered = False
+
+        self.response_headers: dict[str, str] = {}
+        """Ours, which go out with an answer and with an error alike."""
+        self.status: int | None = None
+        self.decision: Decision | None = None
+        self.entry: str | None = None
+        self.verdict: str | None = None
+        self.usage: Usage | None = None
+        self.cost_usd = 0.0
+        self.failed_calls: list[str] = []
+        self.error: str | None = None
+
+    def name_answer(self, entry: str, verdict: str) -> None:
+        self.entry = self.response_headers["x-specroute-model"] = entry
+        self.verdict = self.response_headers["x-specroute-verdict"] = verdict
+
+    async def send(self, message: Message) -> None:
+        if message["type"] == "http.response.start":
+            self.status = message["status"]
+        elif not message.get("more_body"):
+            self._answered = True
+        await self._send(message)
+
+    async def respond(self, status: int, content: bytes, headers: Mapping[str, str]) -> None:
+        framing = {"content-type": "application/json", "content-length": str(len(content))}
+        await self._start(status, {**headers, **framing})
+        await self.finish(content)
+
+    async def start_stream(self, api: Api, headers: Mapping[str, str]) -> None:
+        self._streaming_api = api
+        await self._start(200, {**headers, **_STREAM_HEADERS})
+
+    async def write(self, events: bytes) -> None:
+        await self._send({"type": "http.response.body", "body": events, "more_body": True})
+
+    async def finish(self, content: bytes = b"") -> None:
+        if not self._answered:
+            await self.send({"type": "http.response.body", "body": content})
+
+    async def fail(self, error: HttpError) -> None:
+        """Answer with the error, as a last event when it is too late for a status."""
+        self.error = error.code
+        if self.status is None:
+            await self.respond(error.status, orjson.dumps(error.body), error.headers)
+        elif self._streaming_api is not None:
+            await self.finish(error_event(self._streaming_api, error.body))
+
+    async def while_connected(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run `work`, and cancel it as soon as the client leaves. The body must have been read."""
+        task = asyncio.current_task()
+        assert task is not None
+        client_left = False
+
+        async def watch() -> None:
+            nonlocal client_left
+            await self.receive()
+            if not self._answered:
+                client_left = True
+                task.cancel()
+
+        watcher = asyncio.create_task(watch())
+        try:
+            await work
+        except asyncio.CancelledError:
+            if client_left and task.uncancel() == 0:
+                raise ClientLeftError from None
+            raise
+        finally:
+            watcher.cancel()
+
+    async def _start(self, status: int, headers: dict[str, str]) -> None:
+        pairs = (headers | self.response_headers).items()
+        encoded = [(name.encode(), value.encode("ascii", "backslashreplace")) for name, value in pairs]
+        await self.send({"type": "http.response.start", "status": status, "headers": encoded})

@@ -1,0 +1,116 @@
+"""Prometheus metrics. Labels come from the configuration or from fixed sets, never from a client."""
+
+import os
+import time
+from pathlib import Path
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
+
+from proxy.exchange import Exchange
+from router.config import LedgerSettings
+from router.ledger.recorder import Recorder
+from router.ledger.records import Attempt
+
+# prometheus_client reads this when it is imported, and then keeps each process's values in a file there.
+SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+
+_PATHS = frozenset(
+    {
+        "/v1/chat/completions",
+        "/v1/responses",
+        "/v1/route",
+        "/v1/feedback",
+        "/v1/models",
+        "/health",
+        "/metrics",
+    }
+)
+_SECONDS = (0.01, 0.05, 0.25, 1, 2.5, 5, 10, 20, 40, 80, 160, 320, 640)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self._registry = registry = CollectorRegistry()
+
+        def counter(name: str, meaning: str, *labels: str) -> Counter:
+            return Counter(f"specroute_{name}_total", meaning, labels, registry=registry)
+
+        self.open_requests = Gauge(
+            "specroute_open_requests",
+            "POST requests being served.",
+            registry=registry,
+            multiprocess_mode="livesum",
+        )
+        self._seconds = Histogram(
+            "specroute_request_seconds",
+            "Time to the last byte.",
+            ["path"],
+            registry=registry,
+            buckets=_SECONDS,
+        )
+        self._requests = counter("requests", "Requests that have ended.", "path", "status")
+        self._answers = counter("answers", "Requests that a model answered.", "policy", "entry", "verdict")
+        self._findings = counter("findings", "Requests whose test file broke a rule.", "rule")
+        self._tokens = counter("tokens", "Tokens used.", "entry", "direction")
+        self._cost = counter("cost_usd", "Money spent.", "entry")
+        self._calls = counter("calls", "Calls to models, with fallbacks and escalations.", "entry", "verdict")
+        self._dropped = counter("ledger_dropped", "Records that will never be written.")
+        self._ledger_failures = counter("ledger_failures", "Writes to the ledger that failed.")
+        self._dropped_so_far = self._ledger_failures_so_far = 0
+
+    def count(self, exchange: Exchange) -> None:
+        path = exchange.path if exchange.path in _PATHS else "other"
+        self._requests.labels(path, exchange.status).inc()
+        self._seconds.labels(path).observe(time.monotonic() - exchange.started_at)
+        if (decision := exchange.decision) is None:
+            return
+        for rule in {diagnostic.rule for diagnostic in decision.diagnostics}:
+            self._findings.labels(rule).inc()
+        if exchange.entry is not None:
+            self._answers.labels(decision.policy, exchange.entry, exchange.verdict).inc()
+
+    def count_call(self, attempt: Attempt) -> None:
+        self._calls.labels(attempt.entry, attempt.verdict).inc()
+        self._tokens.labels(attempt.entry, "input").inc(attempt.input_tokens)
+        self._tokens.labels(attempt.entry, "output").inc(attempt.output_tokens)
+        self._cost.labels(attempt.entry).inc(attempt.cost_usd)
+
+    def follow(self, recorder: Recorder) -> None:
+        """Catch up with the counts that the ledger's thread keeps."""
+        dropped, failures = recorder.dropped, recorder.failures
+        self._dropped.inc(dropped - self._dropped_so_far)
+        self._ledger_failures.inc(failures - self._ledger_failures_so_far)
+        self._dropped_so_far, self._ledger_failures_so_far = dropped, failures
+
+    def render(self) -> bytes:
+        """This process's values, or with several workers the sums of them all."""
+        folder = os.environ.get(SHARED_FOLDER_VARIABLE)
+        if folder is None:
+            return generate_latest(self._registry)
+        _forget_dead_workers(Path(folder))
+        registry = CollectorRegistry()
+        multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+        return generate_latest(registry)
+
+
+class MeteredRecorder(Recorder):
+    """Every call to a model is recorded, whoever makes it, so this is the one place to count them."""
+
+    def __init__(self, settings: LedgerSettings, metrics: Metrics) -> None:
+        super().__init__(settings)
+        self._metrics = metrics
+
+    def record_attempt(self, attempt: Attempt) -> None:
+        super().record_attempt(attempt)
+        self._metrics.count_call(attempt)
+
+
+def _forget_dead_workers(folder: Path) -> None:
+    """A killed worker's counters still count, but its requests are no longer open."""
+    if os.name != "posix":
+        return
+    for gauges in folder.glob("gauge_livesum_*.db"):
+        try:
+            os.kill(int(gauges.stem.rpartition("_")[2]), 0)
+        except ProcessLookupError:
+            gauges.unlink(missing_ok=True)

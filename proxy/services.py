@@ -1,0 +1,72 @@
+"""What the endpoints of one process share, and its starting and stopping."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from typing import TYPE_CHECKING, Self
+
+from proxy.access import AccessPolicy
+from proxy.metrics import MeteredRecorder, Metrics
+from router.config import Config
+from router.service import Router
+from router.upstream.client import Upstreams
+
+if TYPE_CHECKING:
+    from router.escalation import Escalator
+
+_FOLLOW_SECONDS = 1
+
+
+class Services:
+    """A mistake in the set-up is raised by the constructor or by `start`, before any request is taken."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.access = AccessPolicy(config.server)
+        self.metrics = Metrics()
+        self.recorder = MeteredRecorder(config.ledger, self.metrics)
+        self.router = Router(config, recorder=self.recorder)
+        self.upstreams = Upstreams(config)
+        self.escalator: Escalator | None = None
+        self._started = ExitStack()
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def start(self) -> None:
+        with ExitStack() as stack:
+            stack.enter_context(self.recorder)
+            if self.config.verify.enabled:
+                from router.escalation import Escalator
+                from router.verify.verifier import Verifier
+
+                verifier = Verifier(self.config.verify)
+                stack.callback(verifier.close)
+                verifier.start()
+                self.escalator = Escalator(self.config, self.upstreams, verifier, self.recorder)
+            self.router.warm_up()
+            self._started = stack.pop_all()
+
+    def close(self) -> None:
+        self._started.close()
+
+    @asynccontextmanager
+    async def lifespan(self, _app: object) -> AsyncIterator[None]:
+        follower = asyncio.create_task(self._follow_the_ledger())
+        try:
+            async with self.upstreams:
+                yield
+        finally:
+            follower.cancel()
+            # In a thread, so that requests cancelled at the end of the drain can still say so.
+            await asyncio.to_thread(self.close)
+
+    async def _follow_the_ledger(self) -> None:
+        # A scrape reaches one worker, so each of them publishes its counts unasked.
+        while True:
+            await asyncio.sleep(_FOLLOW_SECONDS)
+            self.metrics.follow(self.recorder)

@@ -1,0 +1,62 @@
+"""Answer `auto-verified`: nothing of an answer is sent until its tests have run."""
+
+import asyncio
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from proxy.exchange import Exchange, header_text
+from proxy.services import Services
+from router.service import Routed
+from router.upstream.encoding import dumps
+from router.upstream.replay import as_stream
+from router.upstream.reply import Reply
+from router.upstream.request import Request
+from router.upstream.sse import KEEP_ALIVE
+
+if TYPE_CHECKING:
+    from router.escalation import PlanResult
+
+_PENDING = {"x-specroute-model": "pending", "x-specroute-verdict": "pending"}
+
+
+async def answer_verified(services: Services, exchange: Exchange, routed: Routed, request: Request) -> None:
+    assert services.escalator is not None and routed.primary is not None
+    plan = asyncio.create_task(services.escalator.run_plan(routed.decision, request, routed.primary))
+    try:
+        if request.streamed:
+            await _keep_alive(exchange, request, plan, services.config.server.keep_alive_seconds)
+        result = await plan
+    finally:
+        plan.cancel()
+    reply = _with_verdict(result)
+    exchange.name_answer(reply.entry.name, result.verdict)
+    exchange.usage, exchange.cost_usd = reply.usage, result.cost_usd
+    exchange.response_headers["x-specroute-verdict-reason"] = header_text(result.stopped)
+    if not request.streamed:
+        await exchange.respond(200, reply.content, reply.headers)
+        return
+    if exchange.status is None:
+        await exchange.start_stream(request.api, reply.headers)
+    await exchange.finish(
+        b": x-specroute-verdict: %b\n\n" % result.verdict.encode() + as_stream(reply, request)
+    )
+
+
+async def _keep_alive(
+    exchange: Exchange, request: Request, plan: asyncio.Task["PlanResult"], seconds: float
+) -> None:
+    """The headers wait for the first keep-alive, so that a quick verdict or error still gets into them."""
+    while True:
+        await asyncio.wait([plan], timeout=seconds)
+        if plan.done():
+            return
+        if exchange.status is None:
+            await exchange.start_stream(request.api, _PENDING)
+        await exchange.write(KEEP_ALIVE)
+
+
+def _with_verdict(result: "PlanResult") -> Reply:
+    """SDKs hide a stream's comments, but hand on a field that they do not know."""
+    outcome = {"verdict": result.verdict, "model": result.reply.entry.name, "reason": result.stopped}
+    body = {**result.reply.body, "specroute": outcome}
+    return replace(result.reply, body=body, content=dumps(body))
