@@ -28,7 +28,7 @@ _CUT_NOTICE = re.compile(
 # Tools put a notice in brackets or start it with a fixed word; the user's own sentence nearby is no notice.
 _NOTICE_LINE = re.compile(
     r"(?m)^[ \t]{0,8}(?:[\[(<…]|\.\.\.|-{3} "
-    r"|Showing|Warning|IMPORTANT|Note|Status|Output|File (?:has|is|c)).*"
+    r"|Warning|IMPORTANT|Note|Status|Output|File (?:has|is|c)).*|\b[Ss]howing lines .*"
 )
 _ELLIPSIS_LINE = re.compile(r"\n[ \t]*+(?:\.\.\.|…)[ \t]*+\r?(?:\n|\Z)")
 

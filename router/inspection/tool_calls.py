@@ -13,6 +13,7 @@ _MAX_CALL_LENGTH = 4000
 _PATH_KEY = re.compile(r"(?:absolute_?|relative_?|target_?)?(?:file_?)?(?:path|file|name)", re.IGNORECASE)
 _START_KEY = re.compile(r"offset|start|from", re.IGNORECASE)
 _LIMIT_KEY = re.compile(r"limit|end_?line|line_?end|^end$|lines$|count", re.IGNORECASE)
+_EDIT_KEY = re.compile(r"old|new|edits")
 _COMMAND_KEYS = ("cmd", "command", "commands", "script", "code")
 _SHOWN_SUFFIX = rf"(?:{SCRIPT_SUFFIX}|\.mdx?|\.txt|\.rst)"
 _WORD = re.compile(r"""'([^'\n]*+)'|"([^"\n]*+)"|([^\s'"`;|&<>(),]++)""")
@@ -57,7 +58,9 @@ def _read_range(path: str, fields: dict[str, Any]) -> Reading:
     numbers = {key: value for key, value in fields.items() if type(value) is int}
     if isinstance(span := fields.get("view_range"), list) and [type(bound) for bound in span] == [int, int]:
         numbers.update(start=span[0], end=span[1])
-    filtered = any(value > 1 for key, value in numbers.items() if _START_KEY.search(key))
+    # The result of an edit quotes the lines around the change.
+    filtered = any(map(_EDIT_KEY.match, fields))
+    filtered |= any(value > 1 for key, value in numbers.items() if _START_KEY.search(key))
     limits = [value for key, value in numbers.items() if value > 0 and _LIMIT_KEY.search(key)]
     return Reading(path, filtered, min(limits, default=None))
 

@@ -96,8 +96,8 @@ def test_a_target_is_taken_only_from_a_plain_request(lead, target):
 
 def test_text_inside_a_file_does_not_end_it_or_start_another():
     source = (
-        RAW
-        + "\nconst page = `\nDear reader\n\nimport React from 'react';\n\\`\\`\\`js\n`;\n/*\nNote to self\n*/\n"
+        RAW + "\nconst page = `\nDear reader\n\nimport React from 'react';\n\\`\\`\\`js\n`;\n"
+        "/*\nNote to self\n*/\n"
         "test('flat', () => {\nrender(\n<p>\nDon't panic\n</p>\n);\n});\n"
         "const sample = \"import a from './a';\\ntest('x', () => {});\\n\";\nimport late from './late';\n"
     )
@@ -163,7 +163,7 @@ HUNK = "@@ -1,15 +1,15 @@\n" + textwrap.indent(RAW, " ", lambda _: True) + "+// 
         f"```diff\n{textwrap.indent(RAW, ' ')}```",
         f"```\n{HUNK}```",
         f"{PATH}\n```jsx\n<<<<<<< SEARCH\n{RAW}=======\n{NORMALIZED}>>>>>>> REPLACE\n```",
-        "FAIL a.test.js\n  5 |\n  6 | test('starts', () => {\n> 7 |   expect(1).toBe(2);\n    |   ^\n  8 | });\n",
+        "FAIL a.test.js\n  5 |\n  6 | test('a', () => {\n> 7 |   expect(1).toBe(2);\n    |   ^\n  8 | });\n",
         "6:test('starts at zero', () => {\n11:test('counts a click', () => {\n",
         "```python\nimport pytest\ntest('a', lambda: 1)  # => 1\n```",
         "import 'package:test/test.dart';\nvoid main() {\n  test('a', () => expect(1, 1));\n}\n",

@@ -187,6 +187,8 @@ BROKEN = RAW.replace("<Counter />", "<Missing />")
         clients.qwen_read(f"Showing lines 1-14 of 3016 total lines.\n\n---\n\n{BROKEN[:-20]}... [truncated]"),
         agent(user(QUESTION), *tool_turn("read", {"path": PATH, "offset": 20}, BROKEN)),
         agent(user(QUESTION), *tool_turn("read", {"path": PATH, "limit": 15}, BROKEN)),
+        agent(user(QUESTION), *tool_turn("edit", {"path": PATH, "old_string": "a"}, BROKEN)),
+        agent(user(QUESTION), *tool_turn("x", {}, f"Updated. Showing lines 2-16 of 40 from it:\n\n{BROKEN}")),
     ],
 )
 def test_a_truncated_file_is_never_unpassable_or_rewritten(body):

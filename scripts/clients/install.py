@@ -1,0 +1,51 @@
+"""Install the five clients into one folder, at the versions that the manual names."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from linter.errors import SpecrouteError
+
+NPM_PACKAGES = (
+    "@openai/codex@0.177.3",
+    "opencode-ai@1.19.5",
+    "@continuedev/cli@1.5.47",
+    "@qwen-code/qwen-code@0.24.4",
+)
+AIDER = "aider-chat==0.86.2"
+NODE_MAJOR = 22
+
+
+def check_programs() -> None:
+    if absent := [name for name in ("node", "npm", "uv", "git", "unshare", "ip") if not shutil.which(name)]:
+        raise SpecrouteError(f"this needs Linux and these programs on PATH: {', '.join(absent)}")
+    version = subprocess.run(["node", "--version"], capture_output=True, text=True, check=True).stdout.strip()
+    if int(version.lstrip("v").split(".")[0]) < NODE_MAJOR:
+        raise SpecrouteError(f"Qwen Code needs Node {NODE_MAJOR} or later, and PATH has {version}")
+
+
+def install(folder: Path) -> None:
+    record = folder / "installed.txt"
+    wanted = "\n".join([*NPM_PACKAGES, AIDER])
+    if record.exists() and record.read_text() == wanted:
+        return
+    npm, aider = folder / "npm", folder / "aider"
+    npm.mkdir(parents=True, exist_ok=True)
+    for command in (
+        [
+            "npm",
+            "install",
+            "--prefix",
+            str(npm),
+            "--ignore-scripts",
+            "--no-audit",
+            "--no-fund",
+            *NPM_PACKAGES,
+        ],
+        ["uv", "venv", "--allow-existing", "--python", "3.11", str(aider)],
+        ["uv", "pip", "install", "--python", str(aider / "bin/python"), AIDER],
+    ):
+        if subprocess.run(command, cwd=folder, stdout=sys.stderr).returncode:
+            raise SpecrouteError(f"could not install the clients: {' '.join(command[:3])} failed")
+    record.write_text(wanted)
