@@ -15,6 +15,7 @@ OWN_ID_MARK = "_specroute"
 
 _ENVELOPE = "specroute.1."
 _REMEMBERED_ISSUERS = 20_000
+_ANSWERS = ("message", "function_call", "custom_tool_call")
 _THINKING_PARTS = ("thinking", "redacted_thinking")
 # The field of a chat message that holds each kind of seal.
 _SIGNED_FIELDS = {
@@ -89,12 +90,18 @@ class Issuers:
         """A Responses request for a native upstream. Content of unknown issue is taken to be `chosen`'s."""
         if not isinstance(request.body.get("input"), list):
             return request
-        items = []
+        items, foreign_turn = [], False
         for item in request.history:
-            ours = OWN_ID_MARK in str(item.get("id"))
+            foreign_turn = foreign_turn and item.get("role") != "user"
             if not self._is_foreign(item, entry, chosen):
-                items.append(without(item, "id") if ours else item)
-            elif item.get("type") != "reasoning":
+                # OpenAI refuses an id that it never gave, or whose reasoning is missing.
+                unknown_id = OWN_ID_MARK in str(item.get("id")) or (
+                    foreign_turn and item.get("type") in _ANSWERS
+                )
+                items.append(without(item, "id") if unknown_id else item)
+            elif item.get("type") == "reasoning":
+                foreign_turn = True
+            else:
                 raise UntranslatableRequest(entry, "the history was compacted by another provider")
         return request.with_history(items)
 

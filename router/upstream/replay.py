@@ -32,7 +32,7 @@ def _chat_stream(body: Json, with_usage: bool) -> bytes:
     chunks = []
     for index, choice in enumerate(body["choices"]):
         opening = {**without(choice, "message"), "index": index, "delta": as_delta(choice["message"])}
-        closing = {"index": index, "delta": {}, "finish_reason": choice.get("finish_reason") or "stop"}
+        closing: Json = {"index": index, "delta": {}, "finish_reason": choice.get("finish_reason") or "stop"}
         chunks += [{**base, "choices": [{**opening, "finish_reason": None}]}, {**base, "choices": [closing]}]
     if with_usage and body.get("usage"):
         chunks.append({**base, "choices": [], "usage": body["usage"]})

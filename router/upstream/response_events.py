@@ -30,7 +30,13 @@ class ResponseEvents:
         return b"".join(encoded)
 
     def begin(self, response: Json) -> None:
-        empty = {**response, "status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
+        empty: Json = {
+            **response,
+            "status": "in_progress",
+            "output": [],
+            "usage": None,
+            "incomplete_details": None,
+        }
         self._add("created", response=empty)
         self._add("in_progress", response=empty)
 

@@ -62,7 +62,7 @@ class Stream:
         try:
             while b"data:" not in self._first and not self._watcher.ended:
                 self._first = self._pass_on(await self._source.read())
-            if self._watcher.error is not None:
+            if self._watcher.error is not None and b"data:" not in self._first:
                 raise self._watcher.error
         except BaseException as error:
             await self.aclose()

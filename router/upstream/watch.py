@@ -15,7 +15,7 @@ _SEQUENCE_NUMBER = re.compile(rb'"sequence_number"\s*:\s*(\d{1,9})')
 
 
 class Watcher:
-    # A quote inside a model's text is escaped, so the text can at worst cause a needless parse.
+    # A model's own text can contain one, which costs only a needless parse.
     markers: ClassVar[tuple[bytes, ...]]
 
     def __init__(self, entry: Entry) -> None:
@@ -30,7 +30,7 @@ class Watcher:
         """Return the events that the client is to see."""
         for marker in self.markers:
             if marker in events:
-                events = b"".join(filter(self._admits, split_events(events)))
+                events = b"".join(event for event in split_events(events) if self._admits(event))
                 break
         if b"data:" in events:
             self._last = events
@@ -54,6 +54,9 @@ class Watcher:
         if data == b"[DONE]":
             return self._read_done()
         document = load_object(data)
+        # Some servers name the event, or even the field, "error", and leave the word out of the data.
+        if event.startswith((b"event: error", b"event:error", b"error:")):
+            return self._fail(document or load_object(event.removeprefix(b"error:")) or {})
         return document is None or self._read(document)
 
     def _fail(self, document: Json) -> bool:
@@ -69,7 +72,7 @@ class Watcher:
 
 
 class ChatWatcher(Watcher):
-    markers = (b'"prompt_tokens"', b'"error"', b"[DONE]")
+    markers = (b'"prompt_tokens"', b"error", b"[DONE]")
 
     def __init__(self, entry: Entry, *, show_usage: bool) -> None:
         super().__init__(entry)
@@ -97,7 +100,7 @@ class ChatWatcher(Watcher):
 
 
 class ResponsesWatcher(Watcher):
-    markers = (b'"response"', b'"error"', b'"encrypted_content"', b"[DONE]")
+    markers = (b'"response"', b"error", b'"encrypted_content"', b"[DONE]")
 
     def __init__(self, entry: Entry, on_items: Callable[[list[Json]], None]) -> None:
         super().__init__(entry)

@@ -43,6 +43,7 @@ class Say:
     gate: threading.Event | None = None  # holds back all but a stream's first event until it is set
     break_after: int | None = None  # the number of events that a stream sends before its `ending`
     ending: str = "drop"  # "drop" the connection, "close" it in good order, send an "error", or "hang"
+    ending_gate: threading.Event | None = None  # holds back the `ending` until it is set
 
 
 @dataclass(frozen=True)
@@ -208,6 +209,7 @@ async def _send_stream(say, request, events):
         await response.write(event)
         await _wait_for(say.gate)
         await asyncio.sleep(say.chunk_delay)
+    await _wait_for(say.ending_gate)
     if say.break_after is None or say.ending == "close":
         return response
     if say.ending == "error":
@@ -216,6 +218,6 @@ async def _send_stream(say, request, events):
         await asyncio.Event().wait()
     else:
         # A client discards what it has not yet read when the connection drops.
-        await asyncio.sleep(0.1)
+        await asyncio.sleep(0.1 if say.ending_gate else 0.3)
         request.transport.close()
     return response

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 import time
 from email.utils import formatdate
 
@@ -143,10 +144,12 @@ async def test_retry_after_sets_the_length_of_the_cool_down(provider, retry_afte
 @pytest.mark.parametrize(("make", "model"), EVERY_PATH)
 @pytest.mark.parametrize("ending", ["drop", "close", "error"])
 async def test_a_stream_that_breaks_ends_in_an_error(provider, make, model, ending):
-    provider.script(Say(LONG, break_after=5, ending=ending))
+    opened = threading.Event()
+    provider.script(Say(LONG, break_after=5, ending=ending, ending_gate=opened))
     request = make(stream=True)
     async with pool(*two(provider, model=model)) as (upstreams, *entries):
         stream = await upstreams.open_first(entries, request)
+        opened.set()
         content = await drain(stream)
         assert upstreams.is_cooling(entries[0])
     assert b"[DONE]" not in content and b"response.completed" not in content
@@ -169,7 +172,13 @@ async def test_a_stream_that_stalls_ends_in_a_timeout(provider):
 
 
 @pytest.mark.parametrize(
-    "rest", [b'data: {"choices": [{"del', OpenAIChat.stream_error("No.") + b"data: [DONE]\n\n"]
+    "rest",
+    [
+        b'data: {"choices": [{"del',
+        OpenAIChat.stream_error("No.") + b"data: [DONE]\n\n",
+        b'error: {"message": "No."}\n\ndata: [DONE]\n\n',
+        b"event: error\ndata: No.\n\ndata: [DONE]\n\n",
+    ],
 )
 async def test_neither_half_an_event_nor_a_done_after_an_error_reaches_the_client(provider, rest):
     opening = OpenAIChat.events(Say(LONG), {"model": "m"})[0]

@@ -73,6 +73,7 @@ async def test_encrypted_reasoning_returns_only_to_the_provider_that_issued_it(p
     assert [received.body["input"][1] for received in provider.requests[1:]] == [output[0]] * 2
     assert [got_seal(received) for received in other.requests] == [False, False]
     assert all("Hi" in received.text for received in other.requests)
+    assert "id" not in other.requests[0].body["input"][1]
 
 
 async def test_reasoning_from_another_replica_goes_to_the_chosen_entry_but_not_its_fallback(provider, other):

@@ -3,6 +3,8 @@
 import asyncio
 import copy
 import json
+import select
+import socket
 import threading
 
 import openai
@@ -152,6 +154,17 @@ async def test_a_request_cannot_steer_litellm(provider, monkeypatch):
     assert not other.requests
 
 
+async def test_litellm_does_not_fetch_an_image_from_a_private_address(claude):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        image = {"url": f"http://127.0.0.1:{listener.getsockname()[1]}/a.png"}
+        with pytest.raises(UpstreamError) as caught:
+            await answer(
+                *claude,
+                chat(messages=[{"role": "user", "content": [{"type": "image_url", "image_url": image}]}]),
+            )
+        assert (caught.value.status, select.select([listener], [], [], 0)[0]) == (400, [])
+
+
 @both_ways
 @pytest.mark.parametrize(
     ("fault", "status", "retry_after", "code"),
@@ -211,8 +224,10 @@ async def test_a_stream_that_fails_before_any_content_gives_way(provider, ending
 @pytest.mark.parametrize("ending", ["drop", "close", "error"])
 async def test_a_stream_that_breaks_ends_in_an_error(provider, claude, make, ending):
     upstreams, entry = claude
-    provider.script(Say("A long answer that takes several events.", break_after=4, ending=ending))
+    opened = threading.Event()
+    provider.script(Say("An answer in several events.", break_after=4, ending=ending, ending_gate=opened))
     stream = await upstreams.open(entry, make(stream=True))
+    opened.set()
     content = await drain(stream)
     assert b'"stop"' not in content and b"litellm" not in content
     with pytest.raises(openai.APIError, match="claude: "):
