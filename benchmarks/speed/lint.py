@@ -138,7 +138,7 @@ def main() -> None:
                 (job, name, f"{wall * 1000:.0f}", f"{cpu * 1000:.0f}", f"{wall / ours.wall:.2f}")
                 for name, (wall, cpu) in timings.items()
             ]
-    headers = ("job", "tool", "wall ms", "CPU ms", "wall time ÷ lint-prompt's")
+    headers: tuple[str, ...] = ("job", "tool", "wall ms", "CPU ms", "wall time ÷ lint-prompt's")
     print(tabulate(rows, headers, tablefmt="github", disable_numparse=True), end="\n\n")
     headers = ("tests in a file", "KB", "CPU ms", "CPU ms per KB")
     print(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from linter.files import FileError, read_file
 
 if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+    from pathspec import GitIgnoreSpec, Pattern
 
 
 class IgnoreFile(NamedTuple):
@@ -28,7 +28,7 @@ def read_ignore_file(folder: str, name: str = ".gitignore") -> list[IgnoreFile]:
 
     from pathspec import GitIgnoreSpec
 
-    patterns = []
+    patterns: list[Pattern] = []
     for line in lines:
         with suppress(ValueError):
             patterns += GitIgnoreSpec.from_lines([line]).patterns

@@ -10,11 +10,14 @@ from linter.prompts.truncation import OMISSION_LINE
 _MAX_DOUBTFUL_LINES = 10
 
 _CONTINUATION = r"""(?:
-    [ \t\r\n})\]] | \Z | [;(\[{](?![A-Za-z]+[ ][\w']) | \*/
+    [ \t\r\n})\]] | \Z | [;(\[{](?![A-Za-z]+(?:[ ][\w']|\]\()) | \*/
   | >[ ]?(?:[{(=;]|\r?\n(?!>)) | [.@][\w$]+\( | from[ ]['"]
 )"""
 _DOUBTFUL_LINE = re.compile(
-    rf"\n(?!{_CONTINUATION}|(?!import\b){STATEMENT}|{OMISSION_LINE}(?=[^\n]{{0,99}}\s{{0,9}}[ \t}}]))",
+    rf"""\n(?:
+        (?!{_CONTINUATION} | (?!import\b){STATEMENT} | {OMISSION_LINE}(?=[^\n]{{0,99}}\s{{0,9}}[ \t}}]))
+      | \}}[^\n]{{0,20}}\);?(?:[ \t\r]*+\n)++(?=[ \t]++(?!{STATEMENT})[-*\w])  # Indented words after the end.
+    )""",
     re.VERBOSE,
 )
 _IMPORTS = re.compile(
@@ -23,7 +26,7 @@ _IMPORTS = re.compile(
 _PACKAGE = re.compile(r"""['"]([^.'"\n][^'"\n]{0,300})['"]""")
 _FILE_BODY = re.compile(r"\n(?:export default|(?:test|it|describe)[(.])")
 _PLAIN_ENDING = re.compile(r"\n\}(?:, \d+)?\);?\r?\n(?:\s*\n[^\n]\n?[^\n]?|</|--)\Z")
-_TRAILING_PROSE = re.compile(r"[ \t]*+[})][^\n]{0,40}?\);?(?=\.?[ \t]+[A-Za-z]|</\w)")
+_TRAILING_PROSE = re.compile(r"\}(?:, \d+)?\)(?:;|(?!;))(?=</\w|```|\.?[ \t]+[A-Za-z][^;{}]*+\Z)")
 
 
 def code_end(text: str, start: int) -> int:
@@ -103,7 +106,7 @@ def _trimmed(text: str, start: int, end: int) -> int:
     """Leave out words that follow the last statement on its line, and the blank lines before prose."""
     code_end = start + len(text[start:end].rstrip())
     last_line = max(start, text.rfind("\n", start, code_end) + 1)
-    if prose := _TRAILING_PROSE.match(text, last_line, code_end):
+    if prose := _TRAILING_PROSE.search(text, max(last_line, code_end - 1000), code_end):
         return prose.end()
     if end == len(text):
         return end

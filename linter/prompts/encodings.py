@@ -6,9 +6,10 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-LINE_NUMBER = r"[ \t]{0,8}L?(?P<number>\d{1,7})(?::[ ]?|\t|→|[ ]{0,2}[|│][ ]?)"
+LINE_NUMBER = r"[ \t]{0,8}L?(?P<number>\d{1,7})(?::[ ]?|\t|→|[ ]{0,2}[|│][ ]?|[ ]|(?=\r?\n))"
 _NUMBERED = re.compile(f"(?m)^{LINE_NUMBER}")
 _QUOTED = re.compile(r"(?m)^ {0,3}> ?")
+_NUMBER = re.compile(r"^[ \tL]*\d+")
 _ESCAPE = re.compile(r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u\w{4}|.)")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -39,7 +40,12 @@ class Margin:
         margins = [match.group() for match in self.pattern.finditer(like)] or [""]
         lines = _LINE.findall(text)
         margins += [_following(margins[-1], step + 1) for step in range(len(lines) - len(margins))]
-        return "".join(margin + line for margin, line in zip(margins, lines, strict=False))
+        # A blank line's margin has often lost its separator, which a line of code needs.
+        separator = _NUMBER.sub("", margins[0])
+        return "".join(
+            (_with_separator(margin, separator) if line.strip() else margin) + line
+            for margin, line in zip(margins, lines, strict=False)
+        )
 
     def locator(self, encoded: str) -> Locator:
         """The start of a line maps to the start of its margin, so that a span of whole lines stays one."""
@@ -48,6 +54,11 @@ class Margin:
             steps.append((match.start() - shift, shift + len(match.group())))
             shift += len(match.group())
         return _locator(steps)
+
+
+def _with_separator(margin: str, separator: str) -> str:
+    own = _NUMBER.sub("", margin)
+    return margin + separator[len(own) :] if separator.startswith(own) else margin
 
 
 def _following(margin: str, step: int) -> str:

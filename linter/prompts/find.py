@@ -17,7 +17,8 @@ _MAX_WRAPPERS = 4
 _BENCHMARK_END = ". RETURN CODE ONLY."
 _OPENING = re.compile(
     rf"""(?:^|(?<=\A\ufeff))(?:
-        (?P<fence>[ \t]*+(?:[-*][ ]|\d\.[ ])?(?P<marks>`{{3,}}+|~{{3,}}+)(?P<info>[^`\n]*+)\n)
+        (?P<fence>[ \t]*+(?:[-*][ ]|\d\.[ ])?(?P<marks>`{{3,}}+|~{{3,}}+)
+                  (?!\w*[ ]?import[ ])(?P<info>[^`\n]*+)\n)
       | (?P<edit>@@[ \r\n]|\*\*\*[ ](?:Add|Update)[ ]File|[<-]{{5,9}}[ ]SEARCH)
       | (?P<numbered>{LINE_NUMBER})
       | (?P<quote>[ ]{{0,3}}>(?![ ]*\d+[ ]\|))
@@ -26,11 +27,12 @@ _OPENING = re.compile(
     | (?P<benchmark>Generate[ ](?P<target>[^\n]{{1,200}}?)[ ]to[ ]pass[ ]the[ ]tests[ ]below:
         [ \t]*+(?:\r?\n){{1,2}})
     | (?<=[ :])(?P<late_fence>(?P<late_marks>`{{3,}}+)(?P<late_info>\w*+)\r?\n)
-    | (?:(?<=[:.>][ ])|(?<=>))(?P<late_code>import[ ](?:[{{*]|[\w$]+(?:,[ ]|[ ]from[ ]['"])))
+    | (?=import[ ])(?:(?<=[:.>][ ])|(?<=>)|(?<=```)|(?<=```js[ ])|(?<=```jsx[ ]))
+      (?P<late_code>import[ ](?:[{{*]|[\w$]+(?:,[ ]|[ ]from[ ]['"])))
     | (?P<string>"(?<!\\")(?=[^"\\\n]*+\\))""",
     re.VERBOSE | re.MULTILINE,
 )
-_NUMBERED_LINE = re.compile(rf"{LINE_NUMBER}[^\n]*+\n?|[ \t]{{0,8}}(?P<blank>\d{{1,7}})\r?\n")
+_NUMBERED_LINE = re.compile(rf"{LINE_NUMBER}[^\n]*+\n?")
 _CODE_FRAME_MARK = re.compile(r"[ \t]*(?:>[ ]*\d+[ ]\||\|[ ]*\^)")
 _QUOTED_LINES = re.compile(r"(?:[ ]{0,3}>[^\n]*+\n?)++")
 _HUNK = re.compile(r"[^\n]*+\n?(?:[-+ \\][^\n]*+\n?|\r?\n(?=[-+ ]))*+")
@@ -56,6 +58,9 @@ def find_test_files(text: str, path: str | None = None) -> list[EmbeddedFile]:
     """Return the test files in `text`, in order. `path` is the file that the text is known to show."""
     if not signs.may_hold_tests(text) and not is_test_path(path):
         return []
+    if "\r" in text and "\n" not in text:
+        plain = (file for file in find_test_files(text.replace("\r", "\n"), path) if not file.encodings)
+        return [replace(file, source=text[file.start : file.end]) for file in plain]
     files = _Search(text, path if path and is_script_path(path) else None, 0).files()
     first_import = signs.IMPORT.search(text) if files else None
     return [replace(file, truncated=True) if _is_a_part(file, first_import) else file for file in files]
@@ -139,13 +144,11 @@ class _Search:
     def numbered(self, opening: re.Match[str]) -> Step:
         start = end = opening.start()
         first = expected = int(opening["number"])
-        while (line := _NUMBERED_LINE.match(self.text, end)) and int(
-            line["number"] or line["blank"]
-        ) == expected:
+        while (line := _NUMBERED_LINE.match(self.text, end)) and int(line["number"]) == expected:
             end, expected = line.end(), expected + 1
         is_code_frame = _CODE_FRAME_MARK.match(self.text, end) or self.text.endswith("^\n", 0, start)
-        if expected - first < 2 or is_code_frame:
-            return [], end
+        if is_code_frame or expected - first < 2:
+            return [], end if is_code_frame else opening.end()
         files = self._inside(start, end, self._path_at(start), NUMBERED_LINES, whole=True)
         return self._labelled(files, start, end, cut=first > 1), end
 

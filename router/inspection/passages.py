@@ -94,7 +94,7 @@ def _calls(item: dict[str, Any], kind: str) -> dict[str, Mapping[str, Any]]:
         return {str(item.get("call_id")): item}
     if isinstance(legacy := item.get("function_call"), dict):
         return {str(legacy.get("name")): legacy}
-    calls = {}
+    calls: dict[str, Mapping[str, Any]] = {}
     for _, call in _objects(item.get("tool_calls")):
         details = call.get("function") or call.get("custom")
         calls[str(call.get("id"))] = details if isinstance(details, dict) else {}

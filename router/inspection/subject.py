@@ -22,7 +22,7 @@ def current_subject(sightings: list[Sighting], transcript: Transcript) -> Sighti
     chosen = _best([seen for seen in candidates if seen.message.replies >= asked_at], transcript)
     if chosen.file.path is None:
         return chosen
-    return next(seen for seen in reversed(candidates) if seen.file.path == chosen.file.path)
+    return [seen for seen in candidates if _same_path(seen.file.path or "", chosen.file.path)][-1]
 
 
 def opening_subject(sightings: list[Sighting], transcript: Transcript) -> Sighting:
@@ -31,6 +31,12 @@ def opening_subject(sightings: list[Sighting], transcript: Transcript) -> Sighti
     messages = [message for message in transcript.messages if message.replies <= turn]
     shown = [seen for seen in sightings if seen.message.replies <= turn]
     return current_subject(shown, transcript._replace(messages=messages))
+
+
+def _same_path(one: str, other: str) -> bool:
+    """A client may give one file by its relative path, and later by its absolute one."""
+    shorter, longer = sorted(("/" + path.replace("\\", "/").lstrip("./") for path in (one, other)), key=len)
+    return longer.endswith(shorter)
 
 
 def _asked_at(transcript: Transcript, seen: Sighting) -> int:

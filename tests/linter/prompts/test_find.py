@@ -18,6 +18,10 @@ WRAPPERS = {
     ),
     "prose on the next line": (lambda code: f"Tests:\n{code}Use hooks (no classes).", None),
     "prose on the same lines": (lambda code: f"Make this pass: {code.rstrip()} Thanks!", None),
+    "indented prose after it": (lambda code: f"{code}\n - use hooks\n - see [this](http://a.test)", None),
+    "a link after it": (lambda code: f"{code}\n[docs](http://a.test)", None),
+    "code on the fence's line": (lambda code: f"```js {code.rstrip()}``` please", None),
+    "numbers with no separator": (lambda code: numbered(code, "{:3} ").replace(" \n", "\n"), None),
     "benchmark": (lambda code: benchmark_prompt("Counter.js", code), None),
     "fence": (lambda code: f"Write Counter.jsx for this:\n```jsx\n{code}```\nThanks.", None),
     "fence in upper case": (lambda code: f"~~~JavaScript\n{code}~~~", None),
@@ -68,6 +72,11 @@ def test_windows_line_endings_make_no_difference(name):
         path,
         False,
     )
+
+
+def test_lone_carriage_returns_are_line_endings():
+    [file] = find_test_files(f"Tests:\n```js\n{RAW}```\nThanks.".replace("\n", "\r"))
+    assert file.source == RAW.replace("\n", "\r")
 
 
 def test_an_indented_block_keeps_its_indentation():

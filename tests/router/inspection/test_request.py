@@ -157,7 +157,7 @@ def test_reading_another_test_keeps_the_subject_and_rereading_updates_it():
     body = clients.qwen_read(UNPASSABLE)
     body["messages"] += tool_turn("read_file", {"file_path": "src/Timer.test.jsx"}, OTHER, "call_2")
     assert inspect(body).primary.source == UNPASSABLE
-    body["messages"] += tool_turn("read_file", {"file_path": clients.ABSOLUTE}, NORMALIZED, "call_3")
+    body["messages"] += tool_turn("read_file", {"file_path": PATH}, NORMALIZED, "call_3")
     inspection = inspect(body)
     assert (inspection.primary.source, inspection.opening.source) == (NORMALIZED, UNPASSABLE)
 
