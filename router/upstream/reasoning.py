@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections import OrderedDict
 from typing import Any
 
 from router.pool import Entry
@@ -38,7 +39,7 @@ def sealed_by(item: Json) -> str | None:
         return "claude"
     if any(map(_is_signed_call, objects(item.get("tool_calls")))):
         return "gemini"
-    return next((kind for kind, name in _SIGNED_FIELDS.items() if item.get(name)), None)
+    return next((kind for kind, name in _SIGNED_FIELDS.items() if _holds_seal(item, name)), None)
 
 
 def accepts(entry: Entry, kind: str) -> bool:
@@ -77,14 +78,14 @@ class Issuers:
     """Who issued recent encrypted reasoning. The content does not say, and passes through unmarked."""
 
     def __init__(self) -> None:
-        self._origins: dict[int, str] = {}
+        self._origins: OrderedDict[int, str] = OrderedDict()
 
     def remember(self, entry: Entry, items: list[Json]) -> None:
         for item in items:
             if isinstance(content := item.get("encrypted_content"), str):
                 self._origins[hash(content)] = origin(entry)
         while len(self._origins) > _REMEMBERED_ISSUERS:
-            del self._origins[next(iter(self._origins))]
+            self._origins.popitem(last=False)
 
     def own_items_only(self, request: Request, entry: Entry, chosen: Entry) -> Request:
         """A Responses request for a native upstream. Content of unknown issue is taken to be `chosen`'s."""
@@ -132,10 +133,17 @@ def own_messages_only(request: Request, entry: Entry, chosen: Entry) -> Request:
 def _without_thinking(message: Json, foreign: list[str]) -> Json:
     if message.get("role") != "assistant":
         return message
-    message = without(message, *foreign)
-    if "thinking_blocks" in foreign and isinstance(message.get("content"), list):
-        message["content"] = [part for part in message["content"] if not _is_thinking(part)] or ""
+    if present := [name for name in foreign if name in message and _holds_seal(message, name)]:
+        message = without(message, *present)
+    if "thinking_blocks" in foreign and isinstance(parts := message.get("content"), list):
+        message = {**message, "content": [part for part in parts if not _is_thinking(part)] or ""}
     return message
+
+
+def _holds_seal(message: Json, name: str) -> bool:
+    if name == "reasoning_details":  # other providers put plain text here
+        return any(detail.get("signature") or detail.get("data") for detail in objects(message.get(name)))
+    return bool(message.get(name))
 
 
 def _is_thinking(part: Any) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 from router.config import RoutingSettings
 from router.pool import Entry
 from router.upstream.encoding import Json, dumps, objects
-from router.upstream.endpoints import api_key, model_id
+from router.upstream.endpoints import api_key, base_url, model_id
 from router.upstream.errors import (
     BrokenReply,
     UntranslatableRequest,
@@ -99,7 +99,8 @@ class Translator:
         # litellm would connect to the server that such a tool names.
         if any(tool.get("type") == "mcp" or "server_url" in tool for tool in objects(allowed.get("tools"))):
             raise UntranslatableRequest(entry, "tools that name an MCP server are not passed on")
-        api_base = entry.api_base
+        # Left to itself, litellm reads OPENAI_BASE_URL, which may point at this very proxy.
+        api_base = entry.api_base or base_url(entry)
         if api_base is not None and entry.provider == "anthropic":
             api_base = api_base.removesuffix("/v1")
         return {

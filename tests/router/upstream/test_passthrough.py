@@ -64,7 +64,12 @@ async def test_a_chat_request_changes_only_in_its_model(provider):
     ]
     messages = [
         {"role": "user", "content": parts},
-        {"role": "assistant", "content": "", "reasoning_content": "Hm"},
+        {
+            "role": "assistant",
+            "content": "",
+            "reasoning_content": "Hm",
+            "reasoning_details": [{"text": "Hm"}],
+        },
     ]
     request = chat(messages=messages, novel={"seed": 2**70}, temperature=0, max_tokens=9)
     before = copy.deepcopy(request.body)

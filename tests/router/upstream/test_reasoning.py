@@ -53,6 +53,7 @@ async def test_a_signed_chat_message_goes_only_to_its_issuer(provider, other, ki
         await upstreams.open(unrelated, request)
     assert (sealed_by(message), accepts(issuer, kind), accepts(unrelated, kind)) == (kind, True, False)
     assert provider.requests[0].body["messages"][1] == message
+    assert "SEALED" in json.dumps(message), "the caller's message was changed"
     assert [got_seal(received) for received in other.requests] == [False, False]
     assert other.requests[1].body["messages"][1]["reasoning_content"] == "Hm."
 
