@@ -3,7 +3,9 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -19,10 +21,9 @@ from router.upstream.reply import Reply
 from router.upstream.request import Request
 from router.upstream.usage import Usage
 from router.verify.answers import extract_code, is_edit
+from router.verify.feedback import retry_prompt
 from router.verify.verdict import Verdict
 from router.verify.verifier import Verifier
-
-_FAILURES_SHOWN = 4
 
 Stop = Literal["passed", "plan-ended", "cost-cap", "daily-budget", "deadline", "error", "unverified"]
 
@@ -34,7 +35,7 @@ class Answer:
     """None if the tests were not run on it."""
 
     @property
-    def label(self) -> str:
+    def label(self) -> Literal["passed", "failed", "error", "unverified"]:
         return self.verdict.verdict if self.verdict else "unverified"
 
     @property
@@ -60,12 +61,13 @@ class PlanResult:
         return sum(attempt.cost_usd for attempt in self.attempts)
 
 
-@dataclass(frozen=True)
 class Escalator:
-    config: Config
-    upstreams: Upstreams
-    verifier: Verifier
-    recorder: Recorder | None = None
+    def __init__(
+        self, config: Config, upstreams: Upstreams, verifier: Verifier, recorder: Recorder | None = None
+    ) -> None:
+        self.config, self.upstreams, self.verifier, self.recorder = config, upstreams, verifier, recorder
+        # Answers that wait for a worker must not hold the loop's own threads, which resolve host names.
+        self.threads = ThreadPoolExecutor(config.verify.workers, "verify")
 
     async def run_plan(
         self,
@@ -123,9 +125,8 @@ class _Run:
                 stopped = cap  # a later entry may still be cheap enough
                 continue
             await self._attempt(entry, request)
-            verdict = self._attempts[-1].verdict
-            if self._answers and self._answers[-1].label != "failed":
-                return "passed" if verdict == "passed" else "error" if verdict == "error" else "unverified"
+            if self._answers and (label := self._answers[-1].label) != "failed":
+                return label
         return stopped
 
     def _entries(self) -> Iterator[Entry]:
@@ -146,7 +147,7 @@ class _Run:
             return self._request
         best = self._best()
         assert best.verdict is not None
-        return self._request.with_follow_up(best.reply, _feedback(best.verdict))
+        return self._request.with_follow_up(best.reply, retry_prompt(best.verdict))
 
     def _cap_in_the_way(self, entry: Entry, request: Request) -> Stop | None:
         spent = sum(attempt.cost_usd for attempt in self._attempts)
@@ -196,7 +197,7 @@ class _Run:
             or is_edit(reply.text)
         ):
             return None
-        return await asyncio.to_thread(
+        verify = partial(
             self._escalator.verifier.verify,
             self._file.source,
             extract_code(reply.text),
@@ -204,6 +205,7 @@ class _Run:
             target=self._file.target,
             answer_file=self._answer_file,
         )
+        return await asyncio.get_running_loop().run_in_executor(self._escalator.threads, verify)
 
     def _record(self, attempt: Attempt) -> None:
         self._attempts.append(attempt)
@@ -215,13 +217,3 @@ class _Run:
 
 def _failed_call(attempt: Attempt, code: str, started: float) -> Attempt:
     return replace(attempt, verdict="error", error=code, latency_s=time.monotonic() - started)
-
-
-def _feedback(verdict: Verdict) -> str:
-    failures = verdict.failures[:_FAILURES_SHOWN]
-    parts = [f"{failure.test or 'The test file'}:\n{failure.message}" for failure in failures]
-    if unshown := len(verdict.failures) - len(failures):
-        parts.append(f"{unshown} more failed.")
-    return "\n\n".join(
-        ["That answer fails the tests.", *parts, "Reply with the whole corrected file, in the same format."]
-    )

@@ -41,7 +41,10 @@ _SIGNS: tuple[tuple[FailureType, re.Pattern[str]], ...] = tuple(
     for kind, pattern in (
         ("tampering", re.escape(TAMPERED)),
         ("split-module", r"Only one default export|Multiple exports with the same name \"default\""),
-        ("syntax-error", r"(?m)^SyntaxError: (?!.*JSON)|Transform failed|PARSE_ERROR|Parse failure"),
+        (
+            "syntax-error",
+            r"(?m)^SyntaxError: (?!.*JSON)|Transform failed|PARSE_ERROR|Parse failure|Failed to parse source",
+        ),
         ("timeout", r"Exceeded timeout of|(Test|Hook) timed out in"),
         ("version-mismatch", r"is only ever to be used as the child of <Routes>|is not a <Route> component"),
         ("invalid-api-call", r"fetch-mock: |only absolute urls|Nock: No match"),

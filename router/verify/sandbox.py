@@ -128,6 +128,7 @@ def _bubblewrap(identity: _Identity, mounts: Mapping[Path, Path], limits: Limits
     argv += ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
     argv += [*identity.options, "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
     shown = {Path(path): Path(path) for path in (*_SYSTEM_FOLDERS, *_SYSTEM_FILES) if os.path.exists(path)}
+    shown[Path("/etc/hosts")] = Path(__file__).with_name("hosts")
     for inside, outside in sorted({**shown, **mounts}.items()):
         argv += ["--dir", str(inside.parent), "--ro-bind", str(outside), str(inside)]
     argv += [

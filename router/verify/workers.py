@@ -3,7 +3,6 @@
 import json
 import re
 import threading
-from contextlib import suppress
 from pathlib import Path
 
 from router.verify.answer_module import AFTER, BEFORE
@@ -94,13 +93,12 @@ class WarmPool:
 
     def run(self, job: Job) -> Report | CutShort:
         with self._slots:
-            worker = self._take_idle() or self._start_worker()
-            is_new = worker.jobs_done == 1
-            outcome = self._run_on(worker, job)
-            if isinstance(outcome, CutShort) and outcome.exceeded in (None, "memory") and not is_new:
-                # Earlier jobs hold some of a used worker's memory, so only a new worker's end is proof.
-                outcome = self._run_on(self._start_worker(), job)
-            return outcome
+            if warm := self._take_idle():
+                outcome = self._run_on(warm, job)
+                # A warm worker may have been killed, or filled by earlier jobs. Only a new one is proof.
+                if isinstance(outcome, Report) or outcome.exceeded not in (None, "memory"):
+                    return outcome
+            return self._run_on(self._start_worker(), job)
 
     def close(self) -> None:
         with self._lock:
@@ -123,11 +121,11 @@ class WarmPool:
         return outcome
 
     def _take_idle(self) -> _Worker | None:
-        with self._lock, suppress(IndexError):
-            worker = self._idle.pop()
-            self._busy.add(worker)
+        with self._lock:
+            if not self._idle:
+                return None
+            self._busy.add(worker := self._idle.pop())
             return worker
-        return None
 
     def _start_worker(self) -> _Worker:
         """A worker must pass a test of our own, so that a broken harness is never blamed on an answer."""

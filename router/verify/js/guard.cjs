@@ -70,8 +70,15 @@ function watchGlobals(names, { sealed, skip }) {
 
 function watchLibrary(name, exported, skip) {
   const members = ['default', 'screen', 'fireEvent', 'userEvent'].filter((member) => exported[member]);
+  // `waitFor` runs its assertions through a wrapper that `configure` can replace.
+  const config = {
+    get asyncWrapper() {
+      return exported.getConfig().asyncWrapper;
+    },
+  };
   return [
     watch(name, exported, { reading: true, skip }),
+    watch('config', config, { reading: true, skip }),
     ...members.map((member) => watch(member, exported[member], { reading: true, skip })),
   ];
 }

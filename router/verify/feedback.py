@@ -1,0 +1,15 @@
+"""What a model is told about an answer that failed."""
+
+from router.verify.verdict import Verdict
+
+_FAILURES_SHOWN = 4
+
+
+def retry_prompt(verdict: Verdict) -> str:
+    failures = verdict.failures[:_FAILURES_SHOWN]
+    parts = [f"{failure.test or 'The test file'}:\n{failure.message}" for failure in failures]
+    if unshown := len(verdict.failures) - len(failures):
+        parts.append(f"{unshown} more failed.")
+    return "\n\n".join(
+        ["That answer fails the tests.", *parts, "Reply with the whole corrected file, in the same format."]
+    )
