@@ -40,7 +40,7 @@ def create_app(services: Services) -> FastAPI:
     app.get("/v1/models/{name:path}")(show_model)
     app.api_route("/health", methods=["GET", "HEAD"])(health)
     app.get("/metrics")(metrics)
-    app.add_middleware(Gate, services.access, services.metrics, settings.max_concurrency)
+    app.add_middleware(Gate, services)
     if origins := allowed_origins(settings):
         app.add_middleware(
             CORSMiddleware, origins, allow_methods=["GET", "POST"], allow_headers=["*"], expose_headers=["*"]

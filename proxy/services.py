@@ -1,6 +1,7 @@
 """What the endpoints of one process share, and its starting and stopping."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Self
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from router.escalation import Escalator
 
 _FOLLOW_SECONDS = 1
+_LAST_WORDS_SECONDS = 2
 
 
 class Services:
@@ -28,6 +30,7 @@ class Services:
         self.router = Router(config, recorder=self.recorder)
         self.upstreams = Upstreams(config)
         self.escalator: Escalator | None = None
+        self.open_requests = 0
         self._started = ExitStack()
 
     def __enter__(self) -> Self:
@@ -60,10 +63,16 @@ class Services:
         try:
             async with self.upstreams:
                 yield
+                await self._let_cancelled_requests_end()
         finally:
             follower.cancel()
-            # In a thread, so that requests cancelled at the end of the drain can still say so.
-            await asyncio.to_thread(self.close)
+            self.close()
+
+    async def _let_cancelled_requests_end(self) -> None:
+        """uvicorn cancels what outlasts the drain, but does not wait for it to be recorded."""
+        deadline = time.monotonic() + _LAST_WORDS_SECONDS
+        while self.open_requests and time.monotonic() < deadline:
+            await asyncio.sleep(0.01)
 
     async def _follow_the_ledger(self) -> None:
         # A scrape reaches one worker, so each of them publishes its counts unasked.

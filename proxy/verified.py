@@ -27,7 +27,8 @@ async def answer_verified(services: Services, exchange: Exchange, routed: Routed
             await _keep_alive(exchange, request, plan, services.config.server.keep_alive_seconds)
         result = await plan
     finally:
-        plan.cancel()
+        if plan.cancel():
+            await asyncio.wait([plan])  # it records the attempt that was cut short
     reply = _with_verdict(result)
     exchange.name_answer(reply.entry.name, result.verdict)
     exchange.usage, exchange.cost_usd = reply.usage, result.cost_usd

@@ -1,0 +1,127 @@
+"""`auto-verified` end to end: loopback models answer, real Jest decides, and the ledger holds it all."""
+
+import threading
+
+import openai
+import pytest
+
+from tests.proxy.helpers import metric, pool, recorded, send, streamed_text
+from tests.support.clients import TOOLS, UNPASSABLE, chat, user
+from tests.support.server import serve, toml
+from tests.support.upstreams import Fail, Hang, Say
+from tests.support.verifying import COUNTER_TEST, RIGHT_COUNTER, WRONG_COUNTER, need_verifier
+
+CHAT = "/v1/chat/completions"
+REQUEST = chat(user(COUNTER_TEST), model="auto-verified")
+RIGHT, WRONG = f"Here it is.\n```jsx\n{RIGHT_COUNTER}```", f"```jsx\n{WRONG_COUNTER}```"
+
+
+@pytest.fixture(scope="module")
+def verifying(provider, tmp_path_factory):
+    need_verifier()
+    config = toml(
+        *pool(provider),
+        verify={"enabled": True, "workers": 1},
+        server={"keep_alive_seconds": 0.05},
+        ledger={"flush_seconds": 0.05},
+    )
+    with serve(tmp_path_factory.mktemp("verifying"), config) as server:
+        yield server
+
+
+def test_a_wrong_answer_escalates_and_the_client_gets_the_right_one(verifying, upstream):
+    upstream.script(Say(WRONG, input_tokens=100, output_tokens=10), model="cheap")
+    upstream.script(Say(RIGHT, input_tokens=200, output_tokens=20), model="strong")
+
+    response = verifying.client().chat.completions.with_raw_response.create(**REQUEST)
+
+    completion = response.parse()
+    assert completion.choices[0].message.content == RIGHT
+    assert (completion.usage.prompt_tokens, completion.usage.completion_tokens) == (300, 30)
+    assert (response.headers["x-specroute-model"], response.headers["x-specroute-verdict"]) == (
+        "strong",
+        "passed",
+    )
+    assert "Count: 1" in upstream.requests[1].body["messages"][-1]["content"]
+    decision = recorded(verifying, response.headers["x-specroute-decision"], attempts=2)
+    attempts = [(attempt.entry, attempt.verdict) for attempt in decision.attempts]
+    assert attempts == [("cheap", "failed"), ("strong", "passed")]
+    assert metric(verifying, "calls_total", entry="cheap", verdict="failed") >= 1
+
+
+def test_when_nothing_passes_the_best_attempt_comes_back_marked(verifying, upstream):
+    upstream.script(Say(WRONG), Say("```jsx\nexport default () => null;\n```"))
+
+    answer = verifying.request(CHAT, REQUEST)
+
+    assert answer.json()["choices"][0]["message"]["content"] == WRONG
+    assert (answer.headers["x-specroute-model"], answer.headers["x-specroute-verdict"]) == ("cheap", "failed")
+
+
+def test_a_stream_gets_keep_alives_then_the_verdict_and_the_answer(verifying, upstream):
+    gate = threading.Event()
+    upstream.script(Say(RIGHT, gate=gate))
+    response = send(verifying, REQUEST | {"stream": True}).getresponse()
+
+    assert response.headers["x-specroute-verdict"] == "pending"
+    assert [response.readline() for _ in range(4)] == [b": keep-alive\n", b"\n"] * 2
+    gate.set()
+    waiting, _, answer = response.read().partition(b": x-specroute-verdict: passed\n\n")
+    assert b"data:" not in waiting
+    assert answer.endswith(b"data: [DONE]\n\n")
+
+
+def test_the_sdk_reads_the_verdict_of_a_stream_in_either_api(verifying, upstream):
+    upstream.script(Say(WRONG), Say(RIGHT), Say(RIGHT))
+    client = verifying.client()
+
+    chunks = list(
+        client.chat.completions.create(**REQUEST, stream=True, stream_options={"include_usage": True})
+    )
+    with client.responses.stream(model="auto-verified", input=COUNTER_TEST) as stream:
+        response = stream.get_final_response()
+
+    assert (streamed_text(chunks), chunks[-1].usage.completion_tokens) == (RIGHT, 14)
+    assert chunks[-1].specroute == {"verdict": "passed", "model": "strong", "reason": "passed"}
+    assert (response.output_text, response.specroute["verdict"]) == (RIGHT, "passed")
+
+
+def test_an_error_after_the_first_keep_alive_ends_the_stream_in_an_error(verifying, upstream):
+    started = threading.Event()
+    upstream.default = lambda received: started.wait(60) and Fail(400, "The prompt was flagged.")
+    stream = verifying.client().chat.completions.create(**REQUEST, stream=True)
+    started.set()
+    with pytest.raises(openai.APIError, match="flagged"):
+        streamed_text(stream)
+
+
+TRUNCATED = f"Showing lines 1-14 of 900 total lines.\n\n---\n\n{COUNTER_TEST[:-30]}... [truncated]"
+
+
+@pytest.mark.parametrize(
+    ("request_body", "reason"),
+    [
+        (REQUEST | {"tools": TOOLS}, "tools"),
+        (chat(user(TRUNCATED)), "truncated"),
+        (chat(user("Say hello.")), "no test file"),
+        (chat(user(UNPASSABLE)), "no answer can pass"),
+    ],
+)
+def test_what_cannot_be_verified_gets_one_call_and_is_marked(verifying, upstream, request_body, reason):
+    answer = verifying.request(CHAT, request_body | {"model": "auto-verified"})
+
+    assert (answer.status, answer.headers["x-specroute-verdict"]) == (200, "unverified")
+    assert reason in answer.headers["x-specroute-verdict-reason"]
+    assert len(upstream.requests) == 1
+
+
+def test_a_client_that_leaves_stops_the_plan(verifying, upstream):
+    upstream.script(Hang())
+    connection = send(verifying, REQUEST | {"stream": True})
+    decision_id = connection.getresponse().headers["x-specroute-decision"]
+    [received] = upstream.wait_for_requests(1)
+
+    connection.close()
+
+    assert received.disconnected.wait(60)
+    assert [attempt.error for attempt in recorded(verifying, decision_id).attempts] == ["cancelled"]
