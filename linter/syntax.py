@@ -1,6 +1,7 @@
 """Parse JavaScript, JSX, TypeScript, TSX and Flow with tree-sitter, within stated limits."""
 
 import re
+import time
 from collections.abc import Iterable, Iterator
 from functools import cache
 
@@ -12,26 +13,31 @@ MAX_SOURCE_BYTES = 1024 * 1024
 MAX_DEPTH = 2000
 
 _BOM = b"\xef\xbb\xbf"
+_CHUNK_BYTES = 4096
+_ALWAYS_QUICK_BYTES = 8192
 
 
 class SourceLimitError(SpecrouteError):
-    """The source is too large or too deeply nested to lint."""
+    """The source is too large, too deeply nested or too garbled to lint."""
 
 
 class Syntax:
     """A source's UTF-8 bytes and the root of their syntax tree."""
 
-    __slots__ = ("data", "root")
+    __slots__ = ("_ascii", "data", "root")
 
     def __init__(self, data: bytes, root: Node) -> None:
         self.data = data
         self.root = root
+        self._ascii = data.decode() if data.isascii() else None  # can be sliced by byte offsets
 
     @property
     def is_flow(self) -> bool:
         return _is_flow(self.data)
 
     def text(self, node: Node) -> str:
+        if self._ascii is not None:
+            return self._ascii[node.start_byte : node.end_byte]
         return self.data[node.start_byte : node.end_byte].decode("utf-8", "replace")
 
     def ancestors(self, node: Node) -> list[Node]:
@@ -95,14 +101,33 @@ def parse(source: str, path: str | None = None) -> Syntax:
         )
     # The grammars end a statement only at a line feed.
     readable = re.sub(rb"\r(?!\n)", b"\n", data) if b"\r" in data else data
+    # Valid code takes about a tenth of this, but recovering from errors can take quadratic time.
+    deadline = time.thread_time() + 1 + 3 * len(data) / MAX_SOURCE_BYTES
     attempts = []
     for grammar in _grammars(data, path):
-        syntax = Syntax(data, Parser(_language(grammar)).parse(readable).root_node)
+        syntax = Syntax(data, _parse_with(grammar, readable, deadline))
         _check_depth(syntax.root)
         if not syntax.root.has_error:
             return syntax
         attempts.append(syntax)
     return min(attempts, key=lambda tried: sum(1 + e.end_byte - e.start_byte for e in tried.errors()))
+
+
+def _parse_with(grammar: str, data: bytes, deadline: float) -> Node:
+    parser = Parser(_language(grammar))
+    if len(data) <= _ALWAYS_QUICK_BYTES:
+        return parser.parse(data).root_node
+
+    def read(offset: int, _: object) -> bytes:
+        return data[offset : offset + _CHUNK_BYTES] if time.thread_time() < deadline else b""
+
+    root = parser.parse(read).root_node
+    if time.thread_time() >= deadline:
+        raise SourceLimitError(
+            "too garbled to lint: the parser ran out of time, so this is probably not code"
+        )
+    deadline = float("inf")  # `Node.text` reads through the callback too
+    return root
 
 
 def _is_flow(data: bytes) -> bool:

@@ -23,7 +23,8 @@ test('deletes', () => { render(<App />); expect(screen.getByText('Delete')).toBe
 If `App` is taken or would be captured, the name is `App2`, `App3` and so on. A package keeps one of
 the names that it has. Type-only imports stay apart. Two top-level `require`s of one of the project's
 files count too, unless the test reloads modules or reassigns a name. The fix becomes unsafe when the
-file calls `eval`, or when one of the names stands in code that did not parse.
+file calls `eval`, when a `jest.mock` factory may depend on a name that starts with `mock`, or when one
+of the names stands in code that did not parse.
 """
 
 from collections.abc import Iterator
@@ -43,15 +44,17 @@ def check(spec: Spec) -> Iterator[Finding]:
     if not spec.merges:
         return
     source = spec.source
-    unread = source.syntax.unread_words()
+    has_eval = "eval" in source.scopes.unbound_names
+    pinned = source.syntax.unread_words()
+    if b"jest.mock" in source.syntax.data:  # its factory may use only variables whose names start with "mock"
+        pinned.update(name for name in source.scopes.module.values if name.lower().startswith("mock"))
     for merge, described in zip(spec.merges, spec.facts.merged_imports, strict=True):
-        safe = "eval" not in source.scopes.unbound_names and unread.isdisjoint(
-            (*described.old_names, merge.name)
-        )
+        safe = not has_eval and pinned.isdisjoint((*described.old_names, merge.name))
         names = ", ".join(map(quote, described.old_names[:5]))
         message = (
-            f"The default export of {quote(described.module)} is imported {len(merge.members)} times, as {names}; "
-            f"models read these as separate components. Import it once, as {quote(merge.name)}."
+            f"The default export of {quote(described.module)} is imported {len(merge.members)} times, "
+            f"as {names}; models read these as separate components. "
+            f"Import it once, as {quote(merge.name)}."
         )
         second = merge.members[1][1].node
         yield Finding(*second.byte_range, message, "error", fix=Fix(_edits(merge, source), safe))

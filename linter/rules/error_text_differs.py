@@ -29,7 +29,8 @@ def check(spec: Spec) -> Iterator[Finding]:
         sent = [text[:500].lower() for text in errors[0].texts]
         wanted = [(query.text or "")[:500].lower() for query in queries]
         if not any(one in other or other in one for one in sent for other in wanted):
-            message = f"The server says {quote(errors[0].texts[0])}, but the test expects {quote(shown(queries[0]))}."
+            said, expected = quote(errors[0].texts[0]), quote(shown(queries[0]))
+            message = f"The server says {said}, but the test expects {expected}."
             yield Finding(queries[0].start, queries[0].end, message)
 
 

@@ -27,7 +27,7 @@ def check(spec: Spec) -> Iterator[Finding]:
                 continue
             arguments = spec.source.calls[mock.end].arguments
             response = arguments[0 if mock.url == "*" and not mock.is_literal else 1]
-            message = f"fetch-mock takes {quote(str(mock.status))} for the HTTP status, and throws when it responds."
+            message = f"fetch-mock takes {quote(str(mock.status))} for the HTTP status, and throws."
             yield Finding(*response.byte_range, message)
 
 

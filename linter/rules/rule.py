@@ -9,7 +9,7 @@ from linter.spec.reading import Spec
 
 
 class Evidence(Enum):
-    """Why a rule can be believed, from strongest to weakest."""
+    """Why a rule can be believed. The reference defines each level."""
 
     PROVEN = "proven"
     MEASURED = "measured"

@@ -34,7 +34,7 @@ def check(spec: Spec) -> Iterator[Finding]:
             texts = " ".join(query.text or "" for query in expected_texts(case)).lower()
             step = case.events[-1] if any(word in texts for word in _COMPLAINTS) else None
         if step is not None:
-            message = "An empty field must still reach the server; models validate in the client and skip the request."
+            message = "An empty field must reach the server here, but models validate in the client."
             yield Finding(step.start, step.end, message)
 
 

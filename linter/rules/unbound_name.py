@@ -51,7 +51,8 @@ _LIBRARY_COMPONENTS = (
 )
 _DEFINITIONS = (
     r"/\*\s*globals?\s([^*]{1,2000})\*/"
-    r"|\b(?:global|globalThis|window|self)(?: as \w+\))?(?:\.|\[['\"])([\w$]+)['\"\]\s]{0,8}(?:\?\?|\|\|)?=(?!=)"
+    r"|\b(?:global|globalThis|window|self)(?: as \w+\))?(?:\.|\[['\"])"
+    r"([\w$]+)['\"\]\s]{0,8}(?:\?\?|\|\|)?=(?!=)"
     r"|(?:stubGlobal\(|defineProperty\((?:global|globalThis|window),)\s*['\"]([\w$]+)"
     r"|Object\.assign\((?:global|globalThis|window),([^)]{1,2000})"
 )
@@ -72,7 +73,7 @@ def check(spec: Spec) -> Iterator[Finding]:
             uses.setdefault(name, []).append(reference)
     if not uses:
         return
-    excused = _defined_globals(source) | source.syntax.unread_words()
+    excused = _defined_globals(source) | _possibly_misread(uses, source)
     subject = _sole_default_import(source)
     for name, references in uses.items():
         if name not in excused and (finding := _finding(name, references, subject, spec)):
@@ -86,7 +87,7 @@ def _finding(name: str, references: list[Reference], subject: str | None, spec: 
     if not spec.facts.modules and name in (*_TESTING_LIBRARY, *_ALWAYS_IMPORTED):
         return None  # a snippet, whose imports were left out
     if not (tags or _lacks_import(name, spec)) or not spec.facts.modules:
-        if _is_type_syntax_read_as_code(source) or _is_feature_test(references, source):
+        if source.syntax.is_flow or _is_feature_test(references, source):  # Flow has more built-ins
             return None
         return Finding(
             *where, f"{quote(name)} is not imported or declared here. Is it a global of your project?"
@@ -113,9 +114,13 @@ def _lacks_import(name: str, spec: Spec) -> bool:
     return name in _ALWAYS_IMPORTED and spec.target is not None and "jest-fetch-mock" not in modules
 
 
-def _is_type_syntax_read_as_code(source: Source) -> bool:
-    """No grammar knows Flow, and a broken parse can hide any declaration."""
-    return source.syntax.is_flow or source.syntax.root.has_error
+def _possibly_misread(uses: dict[str, list[Reference]], source: Source) -> set[str]:
+    """A broken parse can hide any declaration, unless the name stands nowhere but in JSX tags."""
+    syntax = source.syntax
+    if not syntax.root.has_error:
+        return set()
+    outside_tags = set(re.findall(r"(?<![\w$<])(?<!</)[\w$]+", syntax.text(syntax.root)))
+    return {name for name, references in uses.items() if name in outside_tags or references[0].form != "tag"}
 
 
 def _is_feature_test(references: list[Reference], source: Source) -> bool:

@@ -14,7 +14,7 @@ test('reorders', () => {
 ```
 
 The rule knows `fireEvent` and `screen` of Testing Library for React and the DOM, `userEvent`, and the
-methods of jest-fetch-mock when they are called on fetch-mock. It accepts what any release has had. The
+methods of jest-fetch-mock when they are called on fetch-mock. It accepts their older names too. The
 file is unpassable if the call is sure to run. A library that the file mocks or extends is not checked.
 """
 
@@ -27,15 +27,16 @@ from linter.spec.source import Source
 from linter.spec.steps import QUERY_KINDS
 
 _EVENTS = """
-    abort animationEnd animationIteration animationStart blur canPlay canPlayThrough change click compositionEnd
-    compositionStart compositionUpdate contextMenu copy cut dblClick doubleClick drag dragEnd dragEnter dragExit
-    dragLeave dragOver dragStart drop durationChange emptied encrypted ended error focus focusIn focusOut
-    gotPointerCapture input invalid keyDown keyPress keyUp load loadStart loadedData loadedMetadata
-    lostPointerCapture mouseDown mouseEnter mouseLeave mouseMove mouseOut mouseOver mouseUp offline online
-    pageHide pageShow paste pause play playing pointerCancel pointerDown pointerEnter pointerLeave pointerMove
-    pointerOut pointerOver pointerUp popState progress rateChange reset resize scroll seeked seeking select
-    stalled submit suspend timeUpdate touchCancel touchEnd touchMove touchStart transitionCancel transitionEnd
-    transitionRun transitionStart volumeChange waiting wheel
+    abort animationEnd animationIteration animationStart blur canPlay canPlayThrough change click
+    compositionEnd compositionStart compositionUpdate contextMenu copy cut dblClick doubleClick drag
+    dragEnd dragEnter dragExit dragLeave dragOver dragStart drop durationChange emptied encrypted ended
+    error focus focusIn focusOut gotPointerCapture input invalid keyDown keyPress keyUp load loadStart
+    loadedData loadedMetadata lostPointerCapture mouseDown mouseEnter mouseLeave mouseMove mouseOut
+    mouseOver mouseUp offline online pageHide pageShow paste pause play playing pointerCancel pointerDown
+    pointerEnter pointerLeave pointerMove pointerOut pointerOver pointerUp popState progress rateChange
+    reset resize scroll seeked seeking select stalled submit suspend timeUpdate touchCancel touchEnd
+    touchMove touchStart transitionCancel transitionEnd transitionRun transitionStart volumeChange waiting
+    wheel
 """
 _ACTIONS = """
     clear click copy cut dblClick deselectOptions hover keyboard paste pointer selectOptions setup tab
@@ -64,6 +65,7 @@ def check(spec: Spec) -> Iterator[Finding]:
         (call, library)
         for call in source.calls.values()
         if len(call.path) == 2
+        and call.binding is not None
         and call.receiver is None
         and (library := _ORIGINS.get(source.origin(call.binding)))
         and not _exists(library, call.name)

@@ -10,10 +10,10 @@ test('adds', () => { render(<App />); expect(screen.getByText('Added')).toBeVisi
 ```
 
 The requested file comes from the prompt or from `--target`. The finding is an error, and the file
-unpassable, when the test has one relative module under test and that module has another name. It is a
-warning when an index file, an alias, a helper or one of several modules could lead to the requested file, and
-when the only clue is the test file's own name. A second import of the same name from another folder
-is a warning too: the answer is only one of the two files.
+unpassable, when the test has one module under test, with another name, and that module lies beside the
+test or is named much like the requested file. It is a warning when an index file, an alias, a helper or
+one of several modules could lead to the requested file. With no target, a near miss of the test file's
+own name is a warning. So is a second import of the requested name from another folder.
 
 The fix is unsafe, and needs a known target. It imports the requested file:
 
@@ -31,18 +31,8 @@ from linter.spec.imports import Import
 from linter.spec.reading import Spec
 from linter.spec.target import find_subject, import_target_instead, module_name
 
-_HELPERS = (
-    "helper",
-    "helpers",
-    "util",
-    "utils",
-    "fixture",
-    "fixtures",
-    "mocks",
-    ".stories",
-    ".test",
-    ".spec",
-)
+_HELPERS = ("helper", "helpers", "util", "utils", "fixture", "fixtures", "mocks", "setup", "setuptests")
+_COMPANIONS = (".stories", ".test", ".spec")
 
 
 def check(spec: Spec) -> Iterator[Finding]:
@@ -60,7 +50,7 @@ def check(spec: Spec) -> Iterator[Finding]:
                 f"The test's name suggests {quote(subject.name)}, but it imports {quote(suspect.module)}."
             )
             yield Finding(*suspect.specifier.byte_range, message)
-    elif suspect is None or b"virtual" in spec.source.syntax.data or subject.name == "index":
+    elif suspect is None or not _is_beyond_doubt(suspect, subject.name, spec):
         message = f"No import names the requested file {quote(spec.target)}."
         yield Finding(*subject.candidates[0].specifier.byte_range, message)
     else:
@@ -85,15 +75,30 @@ def _module_under_test(candidates: list[Import]) -> Import | None:
 
 def _is_helper(module: str) -> bool:
     name = module_name(module).lower()
-    return name.startswith(("test", "setup")) or name.endswith(_HELPERS) or "/__" in module
+    return name.startswith(("test-", "test_")) or name.endswith(_HELPERS + _COMPANIONS) or "/__" in module
+
+
+def _is_neighbour(found: Import) -> bool:
+    return found.module.startswith("./") and found.module.count("/") == 1
+
+
+def _is_alike(found: Import, name: str) -> bool:
+    imported, name = module_name(found.module).lower(), name.lower()
+    return imported[:3] == name[:3] or imported[-3:] == name[-3:]
+
+
+def _is_beyond_doubt(suspect: Import, name: str, spec: Spec) -> bool:
+    """An unlike name in another folder is likely the project's entry point, which may lead to the file."""
+    if name == "index" or b"virtual" in spec.source.syntax.data:  # `jest.mock` can make up a module
+        return False
+    return _is_neighbour(suspect) or _is_alike(suspect, name)
 
 
 def _is_garbled(suspect: Import, name: str) -> bool:
-    """A neighbour whose name is like the test's own. `cart.errors.test.js` may well test `./cart`."""
-    imported, name = module_name(suspect.module).lower(), name.lower()
-    is_neighbour = suspect.module.startswith("./") and suspect.module.count("/") == 1
-    is_alike = imported[:3] == name[:3] or imported[-3:] == name[-3:]
-    return is_neighbour and is_alike and not name.startswith((imported + ".", imported + "-"))
+    """`cart.errors.test.js` may well test `./cart`."""
+    imported = module_name(suspect.module).lower()
+    is_aspect = name.lower().startswith((imported + ".", imported + "-"))
+    return _is_neighbour(suspect) and _is_alike(suspect, name) and not is_aspect
 
 
 def _check_second_folder(spec: Spec) -> Iterator[Finding]:

@@ -55,10 +55,17 @@ class _Walk:
 
     def _resolve(self) -> None:
         result = self.result
+        # Each name is looked up once for a scope. Most are never shadowed, and need no climb at all.
+        known: dict[tuple[Scope, str, Form], Binding | None] = {}
         for reference in result.references.values():
-            # Most names are never shadowed, and need no climb through the scopes.
-            scope = reference.scope if reference.name in result.inner_names else result.module
-            reference.binding = binding = scope.lookup(reference.name, reference.form)
+            name, form = reference.name, reference.form
+            if name not in result.inner_names:
+                binding = result.module.lookup(name, form)
+            elif (key := (reference.scope, name, form)) in known:
+                binding = known[key]
+            else:
+                binding = known[key] = reference.scope.lookup(name, form)
+            reference.binding = binding
             if binding is None:
                 result.unbound.append(reference)
                 result.unbound_names.add(reference.name)
@@ -144,9 +151,10 @@ class _Walk:
             self.declare(name, inner if kind == "class" else self.scope, as_value=is_value, as_type=True)
 
     def type_parameter(self, node: Node) -> None:
-        name, *rest = node.named_children
-        self.declare(name, self.scope, as_value=False, as_type=True)
-        self.queue += rest
+        children = node.named_children
+        for name in children[:1]:
+            self.declare(name, self.scope, as_value=False, as_type=True)
+        self.queue += children[1:]
 
     def labelled_type(self, node: Node) -> None:
         """`[key: string]: T` and `[first: T]`, whose labels neither declare nor refer."""
@@ -168,6 +176,13 @@ class _Walk:
             name = declarator.child_by_field_name("name")
             if keyword == "const" and name is not None and name.type == "identifier":
                 scope.values[self.text(name)].value = declarator.child_by_field_name("value")
+
+    def assignment(self, node: Node) -> None:
+        """The TypeScript grammar reads `using x = y` as an assignment."""
+        children = node.named_children
+        if node.child(0).type == "using" and children:
+            self.declare_pattern(children.pop(0), self.scope, self.queue)
+        self.queue += children
 
     def for_in(self, node: Node) -> None:
         keyword, left = node.child_by_field_name("kind"), node.child_by_field_name("left")
@@ -199,9 +214,10 @@ class _Walk:
                 parts += part.named_children
 
     def import_alias(self, node: Node) -> None:
-        name, *rest = node.named_children
-        self.declare(name, self.scope, as_type=True)
-        self.queue += rest
+        children = node.named_children
+        for name in children[:1]:
+            self.declare(name, self.scope, as_type=True)
+        self.queue += children[1:]
 
     def export_statement(self, node: Node) -> None:
         if node.child_by_field_name("source") is None:
@@ -213,8 +229,9 @@ class _Walk:
             self.refer(name, "export")
 
     def call(self, node: Node) -> None:
-        self.result.calls.append(node)
-        self.queue += node.named_children
+        parts = node.named_children
+        self.result.calls.append((node.end_byte, node, parts))
+        self.queue += parts
 
     def member(self, node: Node) -> None:
         self.queue.append(node.child(0))
@@ -257,6 +274,7 @@ _KINDS: dict[Callable[[_Walk, Node], None], str] = {
     _Walk.labelled_type: "index_signature required_parameter optional_parameter",
     _Walk.qualified_type: "nested_type_identifier",
     _Walk.variables: "lexical_declaration variable_declaration using_declaration",
+    _Walk.assignment: "assignment_expression",
     _Walk.for_in: "for_in_statement",
     _Walk.catch: "catch_clause",
     _Walk.import_statement: "import_statement",

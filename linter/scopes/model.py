@@ -69,7 +69,7 @@ class Scopes:
         self.unbound: list[Reference] = []
         self.unbound_names: set[str] = set()
         self.inner_names: set[str] = set()  # declared anywhere below the module's scope
-        self.calls: list[Node] = []
+        self.calls: list[tuple[int, Node, list[Node]]] = []  # end byte, call, and its children
         self.imports: list[Node] = []
         self.tags: list[Node] = []
 

@@ -1,5 +1,7 @@
 """Every call of a file, with its callee read as a chain of names."""
 
+from operator import itemgetter
+
 from tree_sitter import Node
 
 from linter.scopes.model import Binding, Scopes
@@ -13,22 +15,22 @@ class Call:
     `root` is the name that the whole chain starts from, here "expect", and `binding` its declaration.
     """
 
-    __slots__ = ("binding", "end", "name", "node", "path", "receiver", "root", "start")
+    __slots__ = ("binding", "end", "last_part", "name", "node", "path", "receiver", "root", "start")
 
-    def __init__(self, node: Node, path: tuple[str, ...], receiver: "Call | None") -> None:
+    def __init__(self, node: Node, last_part: Node, path: tuple[str, ...]) -> None:
         self.node = node
-        self.start = node.start_byte
-        self.end = node.end_byte
+        self.start, self.end = node.byte_range
+        self.last_part = last_part
         self.path = path
         self.name = path[-1] if path else ""
-        self.receiver = receiver
-        self.root: str = "" if receiver is None else receiver.root
-        self.binding: Binding | None = None if receiver is None else receiver.binding
+        self.receiver: Call | None = None
+        self.root = ""
+        self.binding: Binding | None = None
 
     @property
     def arguments(self) -> list[Node]:
-        arguments = self.node.child_by_field_name("arguments")
-        return children(arguments) if arguments is not None and arguments.type == "arguments" else []
+        """Empty for a tagged template."""
+        return children(self.last_part) if self.last_part.type == "arguments" else []
 
     def first(self) -> "Call":
         """The call that the chain starts with."""
@@ -42,9 +44,9 @@ def read_calls(syntax: Syntax, scopes: Scopes) -> dict[int, Call]:
     """The calls by the byte at which they end, in the order in which they finish."""
     calls: dict[int, Call] = {}
     text, references = syntax.text, scopes.references
-    for node in sorted(scopes.calls, key=lambda node: node.end_byte):
+    for end, node, parts in sorted(scopes.calls, key=itemgetter(0)):
         path: tuple[str, ...] = ()
-        callee = node.child(0)
+        callee = parts[0]
         kind = callee.type
         while kind == "member_expression" or kind in WRAPPERS:
             if kind == "member_expression":
@@ -57,9 +59,11 @@ def read_calls(syntax: Syntax, scopes: Scopes) -> dict[int, Call]:
             kind = callee.type
         reference = references.get(callee.start_byte) if kind == "identifier" else None
         if reference is not None:
-            call = Call(node, (reference.name, *path), None)
+            call = Call(node, parts[-1], (reference.name, *path))
             call.root, call.binding = reference.name, reference.binding
         else:
-            call = Call(node, path, calls.get(callee.end_byte) if kind == "call_expression" else None)
-        calls[call.end] = call
+            call = Call(node, parts[-1], path)
+            if kind == "call_expression" and (receiver := calls.get(callee.end_byte)):
+                call.receiver, call.root, call.binding = receiver, receiver.root, receiver.binding
+        calls[end] = call
     return calls

@@ -31,6 +31,7 @@ _STRAIGHT = frozenset(
 _EXITS = (b"return", b".skip(", b"skip()", b".todo(")
 _MAX_HELPER_DEPTH = 3
 _MAX_CALLERS = 5
+_MAX_QUESTIONS = 500  # each one climbs the tree, and one proof is enough for a file
 
 
 class Certainty:
@@ -38,13 +39,13 @@ class Certainty:
         self._source = source
         self._blocks = blocks
         self._running: set[int] | None = None
+        self._questions = 0
         self._first_exits: dict[Node, int] = {}
 
-    def must_run_at(self, start: int, end: int) -> bool:
-        node = self._source.syntax.root.descendant_for_byte_range(start, end)
-        return node is not None and self.must_run(node)
-
     def must_run(self, node: Node, helpers: int = _MAX_HELPER_DEPTH) -> bool:
+        self._questions += 1
+        if self._questions > _MAX_QUESTIONS:
+            return False
         chain = [node, *self._source.syntax.ancestors(node)]
         for index, (inner, outer) in enumerate(pairwise(chain), start=1):
             if outer.type not in FUNCTIONS:

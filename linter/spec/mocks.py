@@ -86,7 +86,8 @@ def _mock(
 ) -> Mock:
     depth, texts = (0, ()) if body is None else source.values.contents(body)
     status = status if isinstance(status, int | str) else None
-    return Mock(library, method, *(url or (None, False)), status, depth, texts, False, call.start, call.end)
+    text, is_literal = url or (None, False)
+    return Mock(library, method, text, is_literal, status, depth, texts, False, call.start, call.end)
 
 
 def _fetch_mock(call: Call, source: Source) -> Mock | None:

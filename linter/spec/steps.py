@@ -17,7 +17,13 @@ QUERY_KINDS = {
     for kind in ("Text", "Role", "LabelText", "PlaceholderText", "TestId", "AltText", "Title", "DisplayValue")
 }
 _EQUALITY = ("toBe", "toEqual", "toStrictEqual")
-_ASSERTING_ROOTS = ("expect", "expectTypeOf", "assert", "assertType", "should", "t")
+_ASSERTING_ROOTS = ("assert", "assertType", "should")
+_STEP_ROOTS = frozenset(("act", "fetchMock", "fireEvent", "render", "screen", "test"))  # most calls
+_ASSERT_MODULES = ("assert", "assert/strict", "node:assert", "node:assert/strict")
+# tap and tape hand these to the test, which often takes them apart: `({ equal }) => …`.
+_BARE_ASSERTIONS = frozenset(
+    ("ok", "notOk", "is", "equal", "same", "strictSame", "deepEqual", "strictEqual", "throws", "rejects")
+)
 _NOT_ASSERTIONS = (
     "test",
     "after",
@@ -85,16 +91,16 @@ def read_expectations(source: Source, queries: dict[int, Query]) -> Iterator[Exp
         if call.root in ("expect", "expectTypeOf"):
             if len(call.path) == 1 or call.name in ("soft", "poll", "element"):
                 yield _expectation(call, matchers.get(call), source, queries)
-        elif _is_assertion(call, source):
+        elif call.root not in _STEP_ROOTS and _is_assertion(call, source):
             yield Expectation(call.name, False, None, None, None, None, call.start, call.end)
 
 
 def _is_assertion(call: Call, source: Source) -> bool:
     if call.root == "t":
         return len(call.path) > 1 and call.name not in _NOT_ASSERTIONS and call.path[1] != "mock"
-    if call.root in _ASSERTING_ROOTS or "should" in call.path:
+    if call.root in _ASSERTING_ROOTS or call.root in _BARE_ASSERTIONS or "should" in call.path:
         return True
-    return source.origin(call.binding)[0].removeprefix("node:").partition("/")[0] == "assert"
+    return source.origin(call.binding)[0] in _ASSERT_MODULES
 
 
 def _expectation(

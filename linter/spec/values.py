@@ -16,6 +16,7 @@ WRAPPERS = (
     "satisfies_expression",
     "non_null_expression",
 )
+_INDIRECT = frozenset((*WRAPPERS, "identifier", "shorthand_property_identifier"))
 _ESCAPE = r"(?s)\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))"
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "0": "\0"}
 _MAX_HOPS = 8
@@ -24,7 +25,8 @@ _MAX_EXCERPT = 300
 
 
 def children(node: Node) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"]
+    """The named children, without comments."""
+    return [child for child in node.named_children if not child.is_extra]
 
 
 class Values:
@@ -47,13 +49,13 @@ class Values:
         """Look through parentheses, `await`, casts and constants."""
         for _ in range(_MAX_HOPS):
             kind = node.type
+            if kind not in _INDIRECT:
+                break
             if kind in WRAPPERS:
                 inner = next(iter(children(node)), None)
-            elif kind in ("identifier", "shorthand_property_identifier"):
+            else:
                 binding = self._scopes.binding_of(node)
                 inner = None if binding is None else binding.value
-            else:
-                break
             if inner is None:
                 break
             node = inner
