@@ -1,7 +1,7 @@
 """Join a WebApp1K checkout with the results files of its leaderboard."""
 
+import contextlib
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,7 +89,8 @@ def _outcome(row: dict[str, str]) -> Outcome | None:
 
 
 def _whole(row: dict[str, str], field: str) -> int:
-    match = re.fullmatch(r"'?(\d{1,9})(?:[.,]0{1,2})?", row[field])
-    if match is None:
-        raise ValueError(f"{field} must be a whole number, not {row[field][:40]!r}")
-    return int(match[1])
+    with contextlib.suppress(ValueError):
+        number = float(row[field].removeprefix("'"))
+        if number >= 0 and number.is_integer():
+            return int(number)
+    raise ValueError(f"{field} must be a whole number, not {row[field][:40]!r}")

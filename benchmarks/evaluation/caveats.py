@@ -6,6 +6,7 @@ import numpy as np
 
 from benchmarks.evaluation.evaluate import Evaluation, has_one_group
 from benchmarks.evaluation.pool import list_names
+from benchmarks.report.cells import counted
 
 _FEW_TASKS = 100
 _COST_MISMATCH = 3
@@ -34,18 +35,18 @@ def caveats(evaluation: Evaluation) -> list[str]:
 def _of_the_tasks(evaluation: Evaluation) -> Iterator[str]:
     count = len(evaluation.tasks)
     if count < _FEW_TASKS:
-        yield f"With only {count} tasks, even the intervals are rough."
+        yield f"With only {counted(count, 'task')}, even the intervals are rough."
     if evaluation.hidden_tests:
         yield (
             f"{evaluation.hidden_tests:,} of the {count:,} prompts hold no test file, so the router could "
             "not tell a failed answer: every escalation plan is an upper bound."
         )
     if evaluation.left_out:
-        yield f"Left out: {evaluation.left_out:,} tasks on which no entry of the pool ran."
+        yield f"Left out: {counted(evaluation.left_out, 'task')} on which no entry of the pool ran."
     if with_gaps := int((~evaluation.recorded.ran.all(axis=1)).sum()):
         yield (
-            f"Some entry did not run on {with_gaps:,} tasks. There the router chooses among those that did, "
-            "and each entry is scored on its own tasks."
+            f"Some entry did not run on {counted(with_gaps, 'task')}. There the router chooses among "
+            "those that did, and each entry is scored on its own tasks."
         )
     if evaluation.cross_validated and has_one_group(evaluation.tasks):
         yield "All tasks are in one group, so the folds split it, and similar tasks flatter the result."
@@ -56,7 +57,7 @@ def _of_the_router(evaluation: Evaluation) -> Iterator[str]:
     if unpassable := sum(task.unpassable for task in evaluation.routing):
         action = "rejects them at no cost" if config.lint.on_unpassable == "reject" else "makes one call"
         yield (
-            f"{unpassable:,} files are unpassable. The router {action}, and they count as tasks; "
+            f"Unpassable files: {unpassable:,}. The router {action}, and they count as tasks; "
             "the single entries, the mix and the heuristic pay for them."
         )
     if unpredicted := int(np.isnan(evaluation.replay.p_pass).all(axis=1).sum()):
@@ -65,7 +66,7 @@ def _of_the_router(evaluation: Evaluation) -> Iterator[str]:
             "default entry."
         )
     if evaluation.replay.extrapolated:
-        yield f"The classifier was extrapolating on {evaluation.replay.extrapolated:,} tasks."
+        yield f"The classifier was extrapolating on {counted(evaluation.replay.extrapolated, 'task')}."
     tokens = float(np.mean([task.input_tokens for task in evaluation.routing]))
     misjudged = [
         name

@@ -29,7 +29,7 @@ def split_by_group(groups: Sequence[str]) -> list[list[int]]:
     for row, group in enumerate(groups):
         members[group].append(row)
     if len(members) < 2:
-        raise TrainingError("cross-validation needs at least two tasks; judge a given one with --classifier")
+        raise TrainingError("cross-validation needs at least two different tasks; or give --classifier")
     folds: list[list[int]] = [[] for _ in range(min(FOLDS, len(members)))]
     sizes = [(0, number) for number in range(len(folds))]
     for group in sorted(members, key=lambda group: (-len(members[group]), group)):

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import Never, TypeVar
 
 import joblib
 from tqdm import tqdm
@@ -19,7 +19,7 @@ def default_jobs() -> int:
     return min(int(joblib.cpu_count()), 4)
 
 
-def progress(description: str, total: int, unit: str) -> "tqdm[object]":
+def progress(description: str, total: int, unit: str) -> "tqdm[Never]":
     """A bar on stderr that a quick run never shows, and that a CI log gets only now and then."""
     seconds = 0.5 if sys.stderr.isatty() else 10
     return tqdm(total=total, desc=description, unit=unit, delay=seconds, mininterval=seconds, leave=False)

@@ -67,7 +67,9 @@ def _remark(evaluation: Evaluation, policy: str) -> str:
         RANDOM_MIX: f"on the budget of {evaluation.policy}",
         ORACLE: "with hindsight",
     }
-    return remarks.get(policy, "")
+    guessed = evaluation.pool.cost_basis.get(policy.removeprefix("always:")) == "placeholder"
+    price = "placeholder price" if guessed and policy.startswith("always:") else None
+    return ", ".join(filter(None, (remarks.get(policy), price)))
 
 
 def policy_table(evaluation: Evaluation, rows: Sequence[Row]) -> Table:

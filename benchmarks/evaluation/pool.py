@@ -1,26 +1,18 @@
 """Match the models of recorded outcomes to pool entries, and say where each entry's cost comes from."""
 
-import re
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
+from benchmarks.evaluation.pricing import CostBasis, configured_basis, entries_for
 from classifier.model import model_key
 from classifier.tasks import Outcome, Task
 from linter.errors import SpecrouteError
-from router.catalog import TOKENS_PER_PRICE, model_info
 from router.config import Config, find_config, load_config
 from router.pool import Entry
 
-CostBasis = Literal["recorded", "partly recorded", "configured", "catalog", "placeholder", "free"]
-
-EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
-_EFFORT_SUFFIX = re.compile(rf"(.+?)[-_:@ (]+({'|'.join(EFFORTS)})\)?", re.IGNORECASE)
-_CATALOG_PREFIXES = ("", "gemini/", "deepseek/", "mistral/", "xai/", "azure/")
-_PLACEHOLDER_PRICES = (1.0, 4.0)
 _ASSUMPTIONS: Mapping[CostBasis, str] = {
     "partly recorded": "some tasks have no recorded cost, and count at the entry's mean",
     "configured": "the pool's prices and answer length, with the prompt's tokens",
@@ -79,12 +71,6 @@ def list_names(names: Iterable[str], most: int = 8) -> str:
     return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")
 
 
-def split_effort(name: str) -> tuple[str, str | None]:
-    """Read "o1-high" as the model "o1" at the effort "high"."""
-    match = _EFFORT_SUFFIX.fullmatch(name)
-    return (match[1], match[2].lower()) if match else (name, None)
-
-
 def match_pool(tasks: Sequence[Task], config_path: Path | None) -> Pool:
     """The configured entries that have outcomes; with no configured pool, every model of the outcomes."""
     config = load_config(config_path)
@@ -109,9 +95,9 @@ def match_pool(tasks: Sequence[Task], config_path: Path | None) -> Pool:
             notes.append(f"No entry of {find_config()} has outcomes, so every recorded model is an entry.")
     means, complete = _recorded_costs(tasks, spellings)
     if is_configured := bool(entries):
-        basis = {entry.name: _configured_basis(entry) for entry in entries}
+        basis = {entry.name: configured_basis(entry) for entry in entries}
     else:
-        entries, basis = _entries_for(list(dict.fromkeys(spellings.values())), means)
+        entries, basis = entries_for(list(dict.fromkeys(spellings.values())), means)
     for name in means:
         basis[name] = "recorded" if name in complete else "partly recorded"
     return Pool(_with_entries(config, entries), basis, means, spellings, is_configured, notes)
@@ -135,46 +121,6 @@ def _recorded_costs(tasks: Sequence[Task], spellings: Mapping[str, str]) -> tupl
             else:
                 costs[spellings[model]].append(cost)
     return {name: statistics.fmean(values) for name, values in costs.items()}, costs.keys() - incomplete
-
-
-def _configured_basis(entry: Entry) -> CostBasis:
-    if entry.prices is None:
-        return "free"
-    return "catalog" if entry.input_price is None and entry.output_price is None else "configured"
-
-
-def _entries_for(
-    names: Sequence[str], means: Mapping[str, float]
-) -> tuple[list[Entry], dict[str, CostBasis]]:
-    # A recorded name never travels in a header, so the checks on a configured name are skipped.
-    entries = {name: _catalog_entry(name) for name in names}
-    listed = [entry.prices for entry in entries.values() if entry.prices]
-    middle = [statistics.median(prices) for prices in zip(*listed or [_PLACEHOLDER_PRICES], strict=True)]
-    basis: dict[str, CostBasis] = {}
-    for name, entry in entries.items():
-        known = {"name": name, "model": entry.model, "reasoning_effort": entry.reasoning_effort}
-        basis[name] = "catalog" if entry.prices else "placeholder"
-        if name in means:
-            # The router cannot know a call's cost beforehand, so it expects the mean.
-            per_call = {"input_price": 0.0, "output_price": means[name], "output_tokens": TOKENS_PER_PRICE}
-            entries[name] = Entry.model_construct(None, **known, **per_call)
-        elif not entry.prices:
-            entries[name] = Entry.model_construct(
-                None, **known, input_price=middle[0], output_price=middle[1]
-            )
-    return list(entries.values()), basis
-
-
-def _catalog_entry(name: str) -> Entry:
-    base, effort = split_effort(name)
-    for model, model_effort in ((name, None), (base, effort)):
-        for prefix in _CATALOG_PREFIXES:
-            info = model_info(prefix + model)
-            if info and info.output_price:
-                reasons = info.record.get("supports_reasoning")
-                effort = model_effort or ("medium" if reasons else None)
-                return Entry.model_construct(name=name, model=prefix + model, reasoning_effort=effort)
-    return Entry.model_construct(name=name, model=name)
 
 
 def _with_entries(config: Config, entries: Sequence[Entry]) -> Config:

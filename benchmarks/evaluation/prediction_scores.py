@@ -26,7 +26,6 @@ class PairScores:
     apgr: Estimate
     cpt_50: float
     cpt_80: float
-    recovered: Floats  # the share of the gap, when 0%, 10% … 100% of the calls go to the strong model
 
 
 def auc(chances: Floats, passed: Floats) -> Estimate | None:
@@ -81,9 +80,9 @@ def pair_scores(advantage: Floats, gain: Floats) -> PairScores | None:
     credit = np.trapezoid(sent, _STRONG_SHARES, axis=0)
     apgr = bootstrap(lambda recovered, gap: recovered / gap, gain * credit, gain)
     recovered = sent @ gain / gain.sum()
-    return apgr and PairScores(
-        apgr, _calls_to_reach(recovered, 0.5), _calls_to_reach(recovered, 0.8), recovered
-    )
+    if apgr is None:
+        return None
+    return PairScores(apgr, _calls_to_reach(recovered, 0.5), _calls_to_reach(recovered, 0.8))
 
 
 def _calls_to_reach(recovered: Floats, target: float) -> float:

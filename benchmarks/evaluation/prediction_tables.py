@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -108,8 +109,11 @@ def pair_table(evaluation: Evaluation) -> Table:
 
 def importance_table(evaluation: Evaluation) -> Table:
     effects: dict[str, float] = defaultdict(float)
-    for fold in evaluation.folds:
-        for name, effect in fold.classifier.importances().items():
+    mostly_text = 2 * evaluation.hidden_tests > len(evaluation.tasks)
+    for classifier in (fold.classifier for fold in evaluation.folds):
+        if mostly_text and classifier.handles_text:
+            classifier = replace(classifier, files=None)
+        for name, effect in classifier.importances().items():
             effects[name] += effect / len(evaluation.folds)
     largest = sorted(effects, key=lambda name: -abs(effects[name]))[:_FEATURES_SHOWN]
     predicted = not np.isnan(evaluation.replay.p_pass).all()
@@ -117,5 +121,5 @@ def importance_table(evaluation: Evaluation) -> Table:
         {"feature": name, "effect": effects[name]} for name in largest if predicted
     ]
     columns = [Column("feature", "feature"), Column("effect", "effect", "number", plot=True)]
-    note = "How far one standard deviation moves the ease that all models share. Negative means harder."
+    note = "How far one standard deviation moves the average model, in probits. Negative means harder."
     return Table("features", "Which features matter", columns, rows, note)

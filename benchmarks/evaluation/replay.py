@@ -143,4 +143,4 @@ def _encode(plans: Sequence[Sequence[Plan]], names: Sequence[str], length: int) 
     numbers: dict[Plan, int] = {}
     numbered = [[numbers.setdefault(plan, len(numbers)) for plan in row] for row in plans]
     table = [[*map(names.index, plan), *[NO_CALL] * (length - len(plan))] for plan in numbers]
-    return np.array(table, dtype=np.int16)[np.array(numbered)]
+    return np.array(table, dtype=np.int16).take(numbered, axis=0)

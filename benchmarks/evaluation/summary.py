@@ -60,6 +60,8 @@ def _verdict(evaluation: Evaluation, rows: Mapping[str, Row]) -> str:
         judgement = "it could pay, given tests to run" if row["upper_bound"] else "routing pays"
     elif isinstance(gain, Estimate) and gain.high < 0:
         judgement = "routing does not pay"
+    if "placeholder" in evaluation.pool.cost_basis.values():
+        judgement += ", but some prices are only placeholders"
     return (
         f"{evaluation.policy} passes {_offer(row)}, and always calling {evaluation.best_single} "
         f"{_offer(best)}. Its gain over the best random mix on the same budget is "

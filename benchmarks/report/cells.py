@@ -47,6 +47,10 @@ def format_cell(cell: Cell, kind: Kind) -> str:
     return f"{format_value(cell, kind)} {format_interval(cell, kind)}".rstrip()
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def _dollars(value: float) -> str:
     """Cents, or three significant digits for the price of a single cheap call."""
     size = abs(value)

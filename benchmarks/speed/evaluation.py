@@ -71,7 +71,8 @@ def _write_tasks(path: Path, count: int, make_prompt: Callable[[random.Random], 
 
 def _measure(command: list[str]) -> tuple[float, float, int]:
     """Wall seconds, CPU seconds and the peak of resident memory, each over the whole tree of processes."""
-    started, peak, cpu = time.perf_counter(), 0, {}
+    started, peak = time.perf_counter(), 0
+    cpu: dict[int, float] = {}
     with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with contextlib.suppress(psutil.NoSuchProcess):

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from benchmarks.evaluation.pool import EFFORTS, Pool, list_names, split_effort
+from benchmarks.evaluation.pool import Pool, list_names
+from benchmarks.evaluation.pricing import EFFORTS, split_effort
 from benchmarks.evaluation.recorded import Recorded
 from benchmarks.report.cells import Cell
 from benchmarks.report.study import Column, Study, Table
@@ -18,7 +19,7 @@ from benchmarks.statistics import (
     pass_rate,
 )
 from benchmarks.studies.records import Records, call_costs
-from classifier.run_log import Sample
+from classifier.run_log import Correction, Sample
 from linter.errors import SpecrouteError
 
 Row = dict[str, Cell]
@@ -30,7 +31,7 @@ _FIRST_TRY_COLUMNS = (
     Column("first_try_rate", "first try", "rate", plot=True),
     Column("needing_correction", "need correcting", "count"),
     Column("median_cost_usd", "median cost", "usd"),
-    Column("cost_basis", "cost is"),
+    Column("cost_basis", "cost source"),
 )
 _CORRECTION_COLUMNS = (
     _ENTRY,
@@ -152,7 +153,7 @@ def _corrections(name: str, samples: Sequence[Sample]) -> Mapping[str, Cell]:
     were_sent = any(sample.corrections for sample in samples)
     for sample in samples:
         if were_sent and sample.entry == name:
-            tries = (sample, *sample.corrections)
+            tries: list[Sample | Correction] = [sample, *sample.corrections]
             cost = sum(np.nan if attempt.cost_usd is None else attempt.cost_usd for attempt in tries)
             by_task[sample.task_id].append((len(sample.corrections), tries[-1].verdict == "passed", cost))
     prompts, passed, costs = np.array([np.mean(task, axis=0) for task in by_task.values()]).reshape(-1, 3).T

@@ -3,7 +3,6 @@
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -80,8 +79,9 @@ def category_table(tasks: Sequence[Task]) -> Table:
 
 def stated_difficulty_table(tasks: Sequence[Task]) -> Table:
     labelled = [(str(task.extras["difficulty"]), task) for task in tasks if task.extras.get("difficulty")]
-    table = _rate_table("stated_difficulty", "Difficulty as the set states it", "difficulty", labelled)
-    return table if len(table.rows) <= _MOST_CATEGORIES else replace(table, rows=[])
+    if len({label for label, _ in labelled}) > _MOST_CATEGORIES:
+        labelled = []
+    return _rate_table("stated_difficulty", "Difficulty as the set states it", "difficulty", labelled)
 
 
 def _lines(text: str) -> int:
@@ -114,8 +114,12 @@ def code_length_table(samples: Sequence[Sample]) -> Table:
         if sample.answer is not None:
             answered[sample.entry].append(sample)
     rows: list[Row] = [
-        {"entry": entry, "lines": label, "answers": len(members)}
-        | {"pass_rate": _rate_by_task([answers[member] for member in members])}
+        {
+            "entry": entry,
+            "lines": label,
+            "answers": len(members),
+            "pass_rate": _rate_by_task([answers[member] for member in members]),
+        }
         for entry, answers in answered.items()
         for label, members in _quarters([_lines(extract_code(answer.answer or "")) for answer in answers])
     ]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from benchmarks.evaluation.parallel import default_jobs
 from benchmarks.evaluation.pool import list_names, match_pool
 from benchmarks.evaluation.preparing import routing_tasks
-from benchmarks.report.cells import Cell
+from benchmarks.report.cells import Cell, counted
 from benchmarks.report.charts import Axis, Chart, Point, Series
 from benchmarks.report.study import Column, Figure, Study, Table
 from benchmarks.statistics import Estimate, Floats, bootstrap, pass_rate
@@ -61,7 +61,7 @@ def gap_study(single: Records, duo: Records, config_path: Path | None) -> Study:
     if one_sided := [name for name in pool.names if all(row["entry"] != name for row in rows)]:
         notes.append(f"Left out, without results on both kinds of task: {list_names(one_sided)}.")
     if unmatched:
-        notes.append(f"Left out: {unmatched:,} combined tasks that do not match exactly two single ones.")
+        notes.append(f"Left out: {counted(unmatched, 'combined task')} without exactly two single ones.")
     summary = (
         f"{len(matches):,} combined tasks, each matched with its two single tasks; {(~passable).sum():,} "
         "have an unpassable file. The gap is the combined pass rate minus S1 × S2, in points."

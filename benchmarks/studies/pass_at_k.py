@@ -53,8 +53,15 @@ def pass_at_k_table(suites: Suites, pool: Pool, chosen_k: Sequence[int] = ()) ->
     most = max(map(_samples, results.values()))
     ks = sorted({1, *(chosen_k or [most, *(k for k in _USUAL_K if k <= most)])})
     rows: list[dict[str, Cell]] = [
-        {"entry": name, "suite": suite, "tasks": len(outcomes), "samples": _samples(outcomes)}
-        | {f"pass@{k}": pass_rate(_chances(outcomes, k)) if k <= _samples(outcomes) else None for k in ks}
+        {
+            "entry": name,
+            "suite": suite,
+            "tasks": len(outcomes),
+            "samples": _samples(outcomes),
+            **{
+                f"pass@{k}": pass_rate(_chances(outcomes, k)) if k <= _samples(outcomes) else None for k in ks
+            },
+        }
         for (suite, name), outcomes in results.items()
     ]
     columns = [
@@ -97,7 +104,7 @@ def equal_cost_table(suites: Suites, pool: Pool, budget_usd: float | None = None
         *entry_columns(suites),
         Column("budget_usd", "budget", "usd"),
         Column("cost_usd", "one call", "usd"),
-        Column("cost_basis", "cost is"),
+        Column("cost_basis", "cost source"),
         Column("affordable", "buys", "count"),
         Column("k", "k", "count"),
         Column("pass_rate", "pass@k", "rate", plot=True),
@@ -106,16 +113,14 @@ def equal_cost_table(suites: Suites, pool: Pool, budget_usd: float | None = None
     return Table("equal_cost", "Pass@k at equal cost", columns, rows, note)
 
 
-def cost_figure(suites: Suites, pool: Pool) -> Figure:
+def cost_figure(suite: str, tasks: Sequence[Task], pool: Pool) -> Figure:
     basis = "assumed" if pool.costs_assumed else "recorded"
     axes = Axis(f"cost of k samples, {basis}", "usd", log=True), Axis("pass@k", "rate")
-    charts = [
-        Chart(suite, *axes, [_curve(name, outcomes, tasks, pool) for name, outcomes in best])
-        for suite, tasks in suites.items()
-        if (best := list(_outcomes_by_entry(tasks, pool).items())[:_MOST_CURVES])
-    ]
+    best = list(_outcomes_by_entry(tasks, pool).items())[:_MOST_CURVES]
+    curves = [_curve(name, outcomes, tasks, pool) for name, outcomes in best]
+    title = f"Pass@k against cost, {suite}"
     note = f"Each point adds samples. At most the {_MOST_CURVES} entries with the best pass@1 are drawn."
-    return Figure("Pass@k against cost", charts, note)
+    return Figure(title, [Chart(title, *axes, curves)], note)
 
 
 def _curve(name: str, outcomes: Sequence[Outcome], tasks: Sequence[Task], pool: Pool) -> Series:

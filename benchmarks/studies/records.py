@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from benchmarks.evaluation.pool import Pool, match_pool
+from benchmarks.report.cells import counted
 from classifier import run_log
 from classifier.errors import OutcomesError
 from classifier.outcomes import merge_tasks, read_outcomes
@@ -38,11 +39,11 @@ class Records:
     def notes(self) -> list[str]:
         notes = []
         if unlabelled := sum(not sample.is_label for sample in self.every_sample):
-            notes.append(
-                f"Left out: {unlabelled:,} samples with an error or no verdict. They are not failures."
-            )
+            notes.append(f"Left out: {counted(unlabelled, 'sample')} with an error or no verdict.")
         if cut_short := sum(sample.cut_short for sample in self.samples):
-            notes.append(f"{cut_short:,} answers were cut short by the token limit, and count as judged.")
+            notes.append(
+                f"The token limit cut {counted(cut_short, 'answer')} short; the verdicts still count."
+            )
         return notes
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from benchmarks.evaluation.pool import Pool
-from benchmarks.report.study import Study
+from benchmarks.report.study import Figure, Study, Table
 from benchmarks.studies import failures
 from benchmarks.studies.pass_at_k import cost_figure, equal_cost_table, pass_at_k_table
 from benchmarks.studies.records import Records, suite_of
@@ -27,10 +27,10 @@ def run_report(
         )
     elif not variants.rows:
         notes.append("No task ran in two prompt variants; see `specroute bench run --variants`.")
-    parts = (
+    parts: Sequence[Table | Figure] = (
         pass_at_k_table(suites, pool, ks),
         equal_cost_table(suites, pool, budget_usd),
-        cost_figure(suites, pool),
+        *(cost_figure(suite, tasks, pool) for suite, tasks in suites.items()),
         variants,
         failures.error_type_table(records.samples, "entry", lambda sample: sample.entry),
         failures.error_type_table(records.samples, "category", lambda sample: sample.group),

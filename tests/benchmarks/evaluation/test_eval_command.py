@@ -82,6 +82,14 @@ def test_the_heuristic_sends_long_and_raw_files_to_claude(run):
     assert run(rows, "--json", pool=None).json["policies"]["heuristic"]["pass_rate"] == 1
 
 
+def test_text_prompts_report_their_own_features_and_unknown_prices_are_flagged(run):
+    rows = [row(f"t{n}", f"Question {n}" + " and more" * 30 * (n % 2), mine=n % 2) for n in range(60)]
+    report = run(rows, "--json", pool=None).json
+    assert report["features"]["tokens"] > 0
+    assert "endpoints" not in report["features"]
+    assert report["policies"]["always:mine"]["remark"] == "best single entry, placeholder price"
+
+
 def test_a_gap_is_no_failure_and_is_never_chosen(run):
     rows = [row(f"t{n}", f"Question {n}", **{"strong" if n % 3 else "cheap": 1}) for n in range(12)]
     report = run([*rows, row("other", "Question", stranger=0)], "--json").json
@@ -136,7 +144,7 @@ def test_the_shipped_classifier_sends_plain_text_to_the_default_entry(run):
     report = run(rows, "--classifier", "shipped", "--json", pool=f'{POOL}[routing]\ndefault = "big"').json
     assert figures(report, "auto") == (1, 0.01)
     assert report["auc"] == {"cheap": None, "strong": None}
-    assert "at least two tasks" in run(rows).err
+    assert "at least two different tasks" in run(rows).err
 
 
 def test_the_decision_list_explains_every_task(run, tmp_path):

@@ -30,7 +30,7 @@ def test_the_gap_with_and_without_unpassable_files(files, tmp_path):
     assert gap["gap_interval"][0] < gap["gap"] < gap["gap_interval"][1]
     assert gap["first_feature_loss"] is None
     assert "lone" in ran.err
-    assert "1 combined tasks that do not match" in ran.err
+    assert "1 combined task without" in ran.err
     assert "-25.0" in (tmp_path / "gap.html").read_text()
 
 

@@ -39,7 +39,7 @@ def test_cheap_samples_can_beat_a_dear_one_at_equal_cost(report):
     assert [rates["cheap"][f"pass@{k}"] for k in (1, 2, 4)] == [0.25, 0.5, 1]
     assert (rates["dear"]["tasks"], rates["dear"]["pass@1"], rates["dear"]["pass@2"]) == (2, 0.5, None)
     assert (equal["cheap"]["k"], equal["cheap"]["pass_rate"], equal["dear"]["pass_rate"]) == (3, 0.75, 0.5)
-    assert "1 samples with an error" in result["notes"][0]
+    assert "1 sample with an error" in result["notes"][0]
     tight = report([], "--budget", "0.2", "--k", "3")  # the same log again
     assert by(tight["equal_cost"], "entry")["dear"]["pass_rate"] is None
     assert by(tight["pass_at_k"], "entry")["cheap"]["pass@3"] == 0.75
