@@ -43,7 +43,7 @@ def check(spec: Spec) -> Iterator[Finding]:
     names = {module_name(found.module).lower() for found in subject.candidates}
     if not names or subject.name.lower() in names:
         return
-    suspect = _module_under_test(subject.candidates)
+    suspect = _module_under_test(subject.candidates, spec)
     if spec.target is None:
         if suspect is not None and _is_garbled(suspect, subject.name):
             message = (
@@ -60,9 +60,9 @@ def check(spec: Spec) -> Iterator[Finding]:
         )
 
 
-def _module_under_test(candidates: list[Import]) -> Import | None:
+def _module_under_test(candidates: list[Import], spec: Spec) -> Import | None:
     """The one relative file that the test takes names from, helpers aside."""
-    candidates = [found for found in candidates if not _is_helper(found.module)]
+    candidates = [found for found in candidates if not _is_helper(found.module) or _is_rendered(found, spec)]
     named = [found for found in candidates if found.names] or candidates
     if not named or any(found.module != named[0].module for found in named):
         return None
@@ -76,6 +76,11 @@ def _module_under_test(candidates: list[Import]) -> Import | None:
 def _is_helper(module: str) -> bool:
     name = module_name(module).lower()
     return name.startswith(("test-", "test_")) or name.endswith(_HELPERS + _COMPANIONS) or "/__" in module
+
+
+def _is_rendered(found: Import, spec: Spec) -> bool:
+    defaults = [name.binding for name in found.names if name.export == "default"]
+    return any(use.form == "tag" for binding in defaults for use in spec.source.scopes.references_to(binding))
 
 
 def _is_neighbour(found: Import) -> bool:

@@ -51,6 +51,7 @@ def test_references_are_renamed(before, after):
         "for (let B = 0; B < 1; B++) B",
         "switch (x) { case 1: let B; default: B }",
         "x = function B() { B }; x = class A { m() { A } }",
+        "class C { static { B; var B } }",
         "{ B(); function B() {} }",
         "export { B } from './other'",
     ],

@@ -194,6 +194,12 @@ def test_an_unmocked_call_is_proof_only_if_nothing_else_could_answer_it(more, ex
     assert grades("unmocked-call", source + more) == [expected]
 
 
+def test_a_rendered_module_is_no_helper_whatever_its_name():
+    source = "import App from './accountSetup';"
+    assert grades("wrong-import", source, target="account.js") == ["warning"]
+    assert grades("wrong-import", source + "<App />;", target="account.js") == ["unpassable"]
+
+
 def test_a_test_files_name_never_changes_an_import():
     source = "import App from './card';"
     assert fix_source(source, path="cart.test.js", unsafe=True) == source

@@ -61,6 +61,8 @@ IMPORTS = {
 
 
 def fill(template, first, second, bodies=()):
+    if bodies:  # look at the declared name inside its scope and after it
+        template = template.replace("BODY", "see(() => N); BODY") + " see(() => N);"
     template = re.sub(r"\bM\b", second, re.sub(r"\bN\b", first, template))
     parts = iter(bodies)
     return re.sub("BODY", lambda _: "\n".join(next(parts)), template)
