@@ -69,12 +69,21 @@ class _Assessment(NamedTuple):
 
 
 class Router:
-    """Safe to share between threads. It calls no model."""
+    """Safe to share between threads. It calls no model.
+
+    Turn `needs_keys` off when another program holds the providers' keys.
+    """
 
     def __init__(
-        self, config: Config, classifier: Classifier | None = None, recorder: Recorder | None = None
+        self,
+        config: Config,
+        classifier: Classifier | None = None,
+        recorder: Recorder | None = None,
+        *,
+        needs_keys: bool = True,
     ) -> None:
         self.config = config
+        self._needs_keys = needs_keys
         own = config.routing.classifier
         self.classifier = classifier or (load_classifier(own) if own else load_shipped())
         self._pins = recorder or Recorder(LedgerSettings(enabled=False))
@@ -130,7 +139,7 @@ class Router:
 
     def _with_keys(self, policy: str) -> Sequence[Entry]:
         wanted = self.config.models if policy in POLICIES else [self.config.entry(policy)]
-        usable = [entry for entry in wanted if entry.has_key()]
+        usable = [entry for entry in wanted if entry.has_key() or not self._needs_keys]
         if not usable:
             variables = dict.fromkeys(str(entry.key_variable) for entry in wanted)
             raise NoKeyError(f"no model has a key: set {' or '.join(variables)} and start specroute again")

@@ -15,6 +15,7 @@ def _keep_the_users_keys_and_ledger_out(tmp_path_factory):
                 patch.delenv(name)
         patch.delenv("SPECROUTE_CONFIG", raising=False)
         patch.setenv("SPECROUTE_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")
         yield
 
 

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import orjson
@@ -92,6 +93,9 @@ def _decision_row(time: float, decision: Decision, prompt: str | None) -> Row:
         }
         for found in decision.diagnostics
     ]
+    features = decision.features
+    if features and features.terms and prompt is None:
+        features = replace(features, terms=())  # a dictionary would turn hashed words back into words
     return (
         decision.id,
         time,
@@ -99,7 +103,7 @@ def _decision_row(time: float, decision: Decision, prompt: str | None) -> Row:
         decision.model,
         _json(decision.plan),
         decision.reason,
-        decision.features and _json(decision.features.to_json()),
+        features and _json(features.to_json()),
         _json(findings),
         _json({name: prediction.to_json() for name, prediction in decision.predictions.items()}),
         # As escaped JSON, since PostgreSQL refuses NUL and neither database takes a lone surrogate.

@@ -9,7 +9,9 @@ from dataclasses import replace
 
 import pytest
 
+from classifier.features import text_features
 from router.config import LedgerSettings
+from router.decision import Decision, RoutingTask
 from router.ledger import recorder as recorder_module
 from router.ledger.database import Database, LedgerError
 from router.ledger.history import read_decision, read_decisions
@@ -65,6 +67,15 @@ def test_no_word_of_the_prompt_is_stored_unasked(tmp_path, sqlite_url):
     stored = b"".join(path.read_bytes() for path in tmp_path.iterdir())
     assert b"unbound" in stored
     assert b"Inbox" not in stored
+
+
+@pytest.mark.parametrize("store_prompts", [False, True])
+def test_hashed_words_count_as_prompt_text(sqlite_url, store_prompts):
+    ledger, prompt = LedgerSettings(url=sqlite_url, store_prompts=store_prompts), "Plan the secret merger."
+    decision = Decision("auto", ("cheap",), "", RoutingTask(text_features(prompt), 5), {})
+    with Recorder(ledger) as recorder:
+        recorder.record_decision(decision, prompt)
+    assert bool(read_decision(ledger, decision.id).features["terms"]) == store_prompts
 
 
 def test_a_stored_prompt_survives_any_character(ledger):
