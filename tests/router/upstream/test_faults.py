@@ -244,3 +244,12 @@ async def test_an_endless_reply_is_cut_off(provider, monkeypatch, streamed):
     async with pool(provider.entry("first")) as (upstreams, entry):
         with pytest.raises(BrokenReply, match="larger than 1 MiB"):
             await upstreams.open(entry, chat(stream=streamed))
+
+
+@pytest.mark.parametrize("break_after", [None, 3])
+async def test_a_stream_is_finished_only_with_its_last_bytes(provider, break_after):
+    provider.script(Say(LONG, chunk_delay=0.01, break_after=break_after, ending="error"))
+    async with pool(provider.entry("first")) as (upstreams, entry):
+        stream = await upstreams.open(entry, chat(stream=True))
+        *earlier, last = [stream.finished async for _ in stream]
+    assert last and not any(earlier)

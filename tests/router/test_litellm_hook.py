@@ -1,0 +1,77 @@
+import importlib
+import threading
+
+import pytest
+from fastapi import HTTPException
+
+from router.upstream.translated import _load_litellm
+from tests.support.routing import CART, UNPASSABLE
+
+CONFIG = """
+[[models]]
+name = "cheap"
+model = "deepseek/deepseek-chat"
+prior = "deepseek-v2.5"
+
+[[models]]
+name = "claude"
+model = "anthropic/claude-sonnet-4-5"
+prior = "claude-3.5-sonnet"
+
+[lint]
+on_unpassable = "reject"
+
+[verify]
+enabled = true
+"""
+
+
+@pytest.fixture(scope="module")
+def hook(tmp_path_factory):
+    _load_litellm()  # imported any other way, litellm downloads its price map
+    path = tmp_path_factory.mktemp("hook") / "specroute.toml"
+    path.write_text(CONFIG)
+    return importlib.import_module("router.litellm_hook").LiteLLMHook(path)
+
+
+def call(model, prompt=CART, history="messages", **fields):
+    """A request as LiteLLM hands it over, with an object of its own that is not JSON."""
+    messages = [{"role": "user", "content": prompt}]
+    return {"model": model, history: messages, "litellm_logging_obj": threading.Lock(), **fields}
+
+
+@pytest.mark.parametrize("policy", ["auto", "auto-verified"])
+@pytest.mark.parametrize(
+    ("call_type", "history", "notes"),
+    [("acompletion", "messages", "metadata"), ("aresponses", "input", "litellm_metadata")],
+)
+async def test_a_policy_is_linted_and_routed_without_any_key(hook, policy, call_type, history, notes):
+    data = await hook.async_pre_call_hook(None, None, call(policy, history=history, **{notes: {}}), call_type)
+    assert data["model"] in ("cheap", "claude")
+    assert "import App from './cart';" in data[history][0]["content"]
+    assert ("metadata" in data) == (notes == "metadata")
+    assert await hook.async_post_call_response_headers_hook(data=data, response=None) == {
+        "x-specroute-model": data["model"],
+        "x-specroute-findings": "duplicate-default-import",
+    }
+
+
+@pytest.mark.parametrize("name", ["cheap", "claude"])
+async def test_a_named_entry_is_linted_but_not_routed(hook, name):
+    data = await hook.async_pre_call_hook(None, None, call(name), "acompletion")
+    assert data["model"] == name
+    assert "ApplyCoupon" not in data["messages"][0]["content"]
+
+
+@pytest.mark.parametrize(("model", "call_type"), [("another", "acompletion"), ("auto", "aembedding")])
+async def test_other_traffic_is_left_alone(hook, model, call_type):
+    asked = call(model, metadata={"specroute": {"set-cookie": "from the client"}})
+    data = await hook.async_pre_call_hook(None, None, asked, call_type)
+    assert (data["model"], data["messages"][0]["content"]) == (model, CART)
+    assert await hook.async_post_call_response_headers_hook(data=data) is None
+
+
+async def test_an_unpassable_file_is_rejected(hook):
+    with pytest.raises(HTTPException) as caught:
+        await hook.async_pre_call_hook(None, None, call("auto", UNPASSABLE), "acompletion")
+    assert caught.value.status_code == 422
