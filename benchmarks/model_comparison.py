@@ -122,7 +122,7 @@ def _boosting(data: OutcomeSet, known: Indices, asked: Indices) -> Floats:
     chances = [
         trees.fit(data.values[known], shares).predict(data.values[asked]) for shares in data.passed[known].T
     ]
-    return np.clip(np.column_stack(chances), 0, 1)
+    return np.asarray(np.column_stack(chances).clip(0, 1))
 
 
 CANDIDATES: dict[str, Candidate] = {

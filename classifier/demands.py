@@ -15,6 +15,8 @@ _PLAIN_EVENTS = frozenset({"click", "change", "type"})
 _PRESENCE = frozenset({"toBeInTheDocument", "toBeTruthy", "toBeVisible", "toBeDefined"})
 _FIELD_KINDS = frozenset({"LabelText", "PlaceholderText", "DisplayValue"})
 
+_Control = tuple[str, str] | None
+
 
 def _path(mock: Mock) -> str:
     return (mock.url or "").partition("?")[0]
@@ -85,8 +87,8 @@ def _case_demands(case: Case) -> Iterator[str]:
     served = [text.lower() for mock in case.mocks for text in mock.texts][:_MOST_COMPARED]
     failing = any(isinstance(mock.status, int) and mock.status >= 400 for mock in case.mocks)
     supplied = " ".join(typed + props[:_MOST_COMPARED])
-    if len(case.mocks) != 1:
-        yield "tests_with_several_mocks" if case.mocks else "tests_without_mocks"
+    if len(case.mocks) > 1:
+        yield "tests_with_several_mocks"
     if props:
         yield "tests_with_props"
     for mock in case.mocks[:_MOST_COMPARED]:
@@ -137,15 +139,15 @@ def _name_clashes(cases: Sequence[Case]) -> dict[str, int]:
     }
 
 
-def _control(query: Query | None) -> tuple[str, str] | None:
+def _control(query: Query | None) -> _Control:
     return (query.kind, (query.name or query.text or "").lower()) if query else None
 
 
 def _flow_clashes(cases: Sequence[Case]) -> dict[str, int]:
     """One component has to serve every test, though the tests were written as if each had it alone."""
-    urls_by_trigger = defaultdict(set)
+    urls_by_trigger: dict[_Control, set[tuple[str, str]]] = defaultdict(set)
     forms_by_trigger = defaultdict(set)
-    fields = set()
+    fields: set[_Control] = set()
     for case in cases:
         trigger = _control(case.events[-1].query) if case.events else ("mount", "")
         form = frozenset(_control(event.query) for event in case.events if event.name != "click")
@@ -154,8 +156,10 @@ def _flow_clashes(cases: Sequence[Case]) -> dict[str, int]:
         urls_by_trigger[trigger] |= {(mock.method, _path(mock)) for mock in case.mocks[:1]}
     on_mount = len(urls_by_trigger.pop(("mount", ""), ()))
     count_all = [case for case in cases if any(check.requests == "" for check in case.expectations)]
+    unmocked = sum(not case.mocks for case in cases)
     acting = [case for case in cases if case.events]
     return {
+        "unmocked_tests_beside_mocked": unmocked if unmocked < len(cases) else 0,
         "fields": len(fields),
         "triggers": len(urls_by_trigger),
         "triggers_with_several_endpoints": sum(len(urls) > 1 for urls in urls_by_trigger.values()),

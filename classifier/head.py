@@ -16,10 +16,6 @@ from classifier.features import Features
 FORMAT_FLAGS = ("combined", "raw_imports", "unpassable")
 
 
-def _normal_cdf(margin: float) -> float:
-    return 0.5 * math.erfc(-margin / math.sqrt(2))
-
-
 @dataclass(frozen=True, slots=True)
 class Inputs:
     """Features as the weights see them. Most are zero, and only the others are listed."""
@@ -29,11 +25,11 @@ class Inputs:
 
     @classmethod
     def of(cls, features: Features, ranges: Mapping[str, tuple[float, float]]) -> "Inputs":
-        """Hold values at the top of their training range: a line says nothing beyond it."""
+        """Hold values within their training range: a line says nothing beyond it."""
         values = [
-            (name, math.log1p(min(value, ranges[name][1])))
+            (name, math.log1p(min(max(value, limits[0]), limits[1])))
             for name, value in features.values.items()
-            if value and name in ranges
+            if value and (limits := ranges.get(name))
         ]
         return cls(values, features.terms)
 
@@ -83,15 +79,12 @@ class Record:
     own: Score = Score()
     gap: float | None = None
 
-    def chance(self, ease: float, inputs: Inputs, values: Mapping[str, float]) -> float:
-        margin = self.level + self.slope * ease + self.own.of(inputs)
+    def chance(self, ease: float, own: float, values: Mapping[str, float]) -> float:
+        margin = self.level + self.slope * ease + own
         margin += self.combined * values.get("combined", 0)
         margin += self.raw_imports * values.get("raw_imports", 0)
         margin += self.unpassable * values.get("unpassable", 0)
-        return _normal_cdf(margin)
-
-    def typical_chance(self) -> float:
-        return _normal_cdf(self.level)
+        return 0.5 * math.erfc(-margin / math.sqrt(2))
 
 
 @dataclass(frozen=True)
@@ -105,3 +98,9 @@ class Head:
     importances: Mapping[str, float]
     typical_combined: Mapping[str, float] = field(default_factory=dict)
     """The mean inputs of combined tasks, for later trainings that have only single ones."""
+
+    def typical_ease(self, combined: bool) -> float:
+        """The shared ease is zero on the average training task."""
+        if combined and self.typical_combined:
+            return self.ease.of(Inputs(list(self.typical_combined.items()), ()))
+        return 0.0

@@ -70,7 +70,7 @@ def _brier_by_group(
         chances = ndtr((margins[key] + loading * mean) / np.sqrt(1 - loading**2 * (1 - variance)))
         errors += np.bincount(groups[seen.tasks], (chances - seen.passed) ** 2, len(names))
         counts += np.bincount(groups[seen.tasks], minlength=len(names))
-    return errors / (counts.sum() / len(names))
+    return errors / float(counts.mean())
 
 
 def compare(

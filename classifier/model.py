@@ -77,16 +77,18 @@ class Classifier:
         return self.text is not None
 
     def predict(self, features: Features, models: Sequence[ModelRef]) -> dict[str, Chance]:
-        """A kind of prompt that training never showed gets each model's chance on a typical task."""
-        head = self._head(features.has_test_file)
-        known_kind = self._knows_kind(features)
-        inputs = Inputs.of(features, head.ranges) if known_kind else Inputs((), ())
-        ease = head.ease.of(inputs) if known_kind else 0.0
+        """Far outside the training range, a task counts as typical of its format at best."""
+        head, values = self._head(features.has_test_file), features.values
+        inputs = Inputs.of(features, head.ranges)
+        ease = head.ease.of(inputs) if self._knows_kind(features) else 0.0
+        familiar = self.extrapolation(features) is None
+        if not familiar:
+            ease = min(ease, head.typical_ease(bool(values.get("combined"))))
         chances = {}
         for model in models:
             record, borrowed_from = _find_record(head, model, models)
-            p_pass = record.chance(ease, inputs, features.values) if known_kind else record.typical_chance()
-            chances[model.name] = Chance(p_pass, borrowed_from)
+            own = record.own.of(inputs) if familiar else 0.0
+            chances[model.name] = Chance(record.chance(ease, own, values), borrowed_from)
         return chances
 
     def extrapolation(self, features: Features) -> str | None:

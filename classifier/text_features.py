@@ -33,7 +33,7 @@ def _excerpt(prompt: str) -> str:
     return f"{prompt[: _READ_CHARACTERS // 2]}\n{prompt[-_READ_CHARACTERS // 2 :]}"
 
 
-def hash_terms(words: set[str]) -> "array[int]":
+def _hash_terms(words: set[str]) -> "array[int]":
     """Bucket numbers keep neither order nor count, and many words share each one."""
     return array("H", sorted({zlib.crc32(word.encode("utf-8", "replace")) % TERM_BUCKETS for word in words}))
 
@@ -78,4 +78,4 @@ def measure_text(prompt: str) -> tuple[dict[str, float], "array[int]"]:
         "code_blocks": text.count("```") // 2,
     }
     values |= {name: len(pattern.findall(text)) for name, pattern in _PATTERNS.items()}
-    return values | _measure_list(_LIST_ITEM.findall(text)), hash_terms(distinct)
+    return values | _measure_list(_LIST_ITEM.findall(text)), _hash_terms(distinct)

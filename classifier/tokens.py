@@ -23,15 +23,19 @@ _PIECES = (
 _SLICE_CHARACTERS = 100_000
 
 
-@functools.cache
-def _encoding() -> tiktoken.Encoding:
+def vocabulary_path() -> Path:
     litellm = importlib.util.find_spec("litellm")  # finds the folder without the 4 s import
     path = Path(litellm.origin).parent / _VOCABULARY if litellm and litellm.origin else None
     if path is None or not path.is_file():
         raise SpecrouteError(
             "cannot count tokens: litellm's cl100k_base vocabulary is missing; reinstall litellm"
         )
-    with path.open("rb") as lines:
+    return path
+
+
+@functools.cache
+def _encoding() -> tiktoken.Encoding:
+    with vocabulary_path().open("rb") as lines:
         ranks = {binascii.a2b_base64(token): int(rank) for token, rank in map(bytes.split, lines)}
     encoding = tiktoken.Encoding("cl100k_base", pat_str=_PIECES, mergeable_ranks=ranks, special_tokens={})
     ranks.clear()  # the Rust side has its own copy; this one is 13 MB

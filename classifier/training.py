@@ -111,7 +111,7 @@ def _fit_head(examples: Sequence[Example], models: Sequence[ModelRef], base: Hea
     base_inputs = [Inputs.of(item, ranges) for item in features] if base.ranges else []
     base_ease = _scored(base.ease, base_inputs, len(features))
     # Raw and unpassable files fail for reasons that say nothing of what makes other files hard.
-    ordinary = ~flags[:, 1:].any(axis=1)
+    ordinary = np.asarray(flags[:, 1:].sum(axis=1) == 0)
     ordinary_observed = {key: seen.within(ordinary) for key, seen in observed.items()}
     ease, left_over = separate_ease(ordinary_observed, base_ease)
     shared = fit_shared_score(design, folds, np.flatnonzero(ordinary), ease)

@@ -15,6 +15,10 @@ from classifier.fitting.observations import Observations
 from classifier.head import Score
 
 _FOLDS = 5
+# From this many tasks, half of them fit a score about as well as all, in far less time.
+_TASKS_FOR_TWO_FOLDS = 20_000
+# The solver would take more steps as the tasks grow, for digits that change no decision.
+_MOST_SOLVER_STEPS = 40
 _LOGITS_PER_PROBIT = 1.7
 _EASE_VARIANCE = 4.0
 _LEVEL_VARIANCE = 9.0
@@ -37,9 +41,10 @@ class FittedScore:
 def assign_folds(groups: Sequence[str]) -> Indices:
     """Keep each group in one fold. With too few groups for that, deal the tasks out in turn."""
     _, codes = np.unique(np.array(groups, dtype=object), return_inverse=True)
-    folds = np.arange(len(groups)) % _FOLDS
+    count = _FOLDS if len(groups) < _TASKS_FOR_TWO_FOLDS else 2
+    folds = np.arange(len(groups)) % count
     if codes.max() + 1 >= _FOLDS:
-        for fold, (_, held_out) in enumerate(GroupKFold(_FOLDS).split(codes, groups=codes)):
+        for fold, (_, held_out) in enumerate(GroupKFold(count).split(codes, groups=codes)):
             folds[held_out] = fold
     return folds
 
@@ -74,7 +79,9 @@ def _ridge(design: Design, rows: Indices, targets: Floats, penalty: float) -> tu
     if len(rows) < 2:
         return np.zeros((targets.shape[1], matrix.shape[1])), np.zeros(targets.shape[1])
     solver = "lsqr" if sparse.issparse(matrix) else "cholesky"
-    fitted = Ridge(penalty, solver=solver, tol=1e-3, copy_X=False).fit(matrix, targets)
+    fitted = Ridge(penalty, solver=solver, tol=1e-3, max_iter=_MOST_SOLVER_STEPS, copy_X=False).fit(
+        matrix, targets
+    )
     return fitted.coef_.reshape(targets.shape[1], -1).astype(float), fitted.intercept_ - targets.mean(axis=0)
 
 
@@ -103,7 +110,7 @@ def fit_own_scores(
     by_tasks = defaultdict(list)
     for key, seen in observed.items():
         by_tasks[seen.tasks.tobytes()].append(key)
-    scores = {}
+    scores: dict[str, FittedScore] = {}
     for keys in by_tasks.values():
         targets = _PROBITS_PER_CHANCE * np.column_stack([left_over[key] for key in keys])
         fitted = _fit(design, folds, observed[keys[0]].tasks, targets, _OWN_PENALTY)

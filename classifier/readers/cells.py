@@ -1,5 +1,6 @@
 """Read one value of an outcome as a spreadsheet or a script wrote it. Bad values raise ValueError."""
 
+import functools
 import math
 import re
 import reprlib
@@ -21,6 +22,9 @@ _FIELD_NAMES = {
     "costusd": "cost_usd",
 }
 _PUNCTUATION = re.compile(r"[\W_]+")
+
+# A large file has millions of outcomes and few distinct ones.
+_outcome = functools.lru_cache(maxsize=256)(Outcome)
 
 
 def field_name(heading: str) -> str:
@@ -82,6 +86,6 @@ def parse_outcome(model: str, passed: object, runs: object, cost_usd: object) ->
     if is_gap(passed):
         return None
     try:
-        return Outcome(parse_passed(passed), _parse_runs(runs), _parse_cost(cost_usd))
+        return _outcome(parse_passed(passed), _parse_runs(runs), _parse_cost(cost_usd))
     except ValueError as error:
         raise ValueError(f"{model}: {error}") from error

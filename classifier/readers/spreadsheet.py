@@ -18,7 +18,9 @@ _HEADER_WITHIN_LINES = 50
 _TASK_FIELDS = ("task_id", "group", "prompt")
 _OUTCOME_FIELDS = ("passed", "runs", "cost_usd")
 _NEVER_MODELS = ("difficulty", "note", "notes", "comment", "comments")
-_MODEL_FIELD = re.compile(r"(?:outcomes\.)?(.+?)[ ._:/](passed|runs|cost_usd|cost)", re.IGNORECASE)
+_MODEL_FIELD = re.compile(
+    r"(?:outcomes\.)?(.+?)[ ._:/](passed|runs|cost[ _(]{1,2}usd\)?|cost)", re.IGNORECASE
+)
 
 _Row = tuple[int, list[str]]
 

@@ -16,7 +16,7 @@ from benchmarks.evaluation.preparing import routing_tasks
 from classifier.errors import TrainingError
 from classifier.examples import Example
 from classifier.holdout import LEAST_HELD_OUT_TASKS, Comparison, compare, hold_out_latest
-from classifier.model import Classifier, ModelRef
+from classifier.model import Classifier, ModelRef, model_key
 from classifier.outcomes import Outcome, read_outcomes
 from classifier.storage import JOBLIB_WARNING, load_classifier, load_shipped, save_classifier
 from classifier.tasks import prompt_fingerprint
@@ -133,8 +133,10 @@ def _judge(
 def _model_rows(examples: Sequence[Example]) -> dict[str, dict[str, float]]:
     tasks: Counter[str] = Counter()
     passes: dict[str, float] = {}
+    spellings: dict[str, str] = {}
     for example in examples:
-        for name, outcome in example.outcomes.items():
+        for spelling, outcome in example.outcomes.items():
+            name = spellings.setdefault(model_key(spelling), spelling)
             tasks[name] += 1
             passes[name] = passes.get(name, 0.0) + outcome.passed
     return {name: {"tasks": tasks[name], "pass_rate": passes[name] / tasks[name]} for name in sorted(tasks)}
