@@ -9,7 +9,7 @@ from litellm.integrations.custom_logger import CustomLogger
 
 from router.config import Config, load_config
 from router.errors import RoutingError
-from router.pool import POLICIES, Entry
+from router.pool import POLICIES
 from router.service import Routed, Router
 from router.upstream.encoding import Json
 from router.upstream.request import Api
@@ -26,11 +26,6 @@ _ROUTED_FIELDS = (*_PROMPT_FIELDS, "model", "tools", "functions", "previous_resp
 _HEADERS_KEY = "specroute"
 
 
-class _EntryInLiteLLM(Entry):
-    def has_key(self) -> bool:
-        return True
-
-
 class _Headers(dict[str, str]):
     """The response headers that the hook chose for one request."""
 
@@ -41,10 +36,10 @@ class LiteLLMHook(CustomLogger):  # type: ignore[misc]
     def __init__(self, config: Path | str | None = None) -> None:
         super().__init__()
         settings = load_config(config)
-        pool = tuple(_EntryInLiteLLM(**entry.model_dump()) for entry in settings.models)
-        self._models = {*POLICIES, *(entry.name for entry in pool)}
+        self._models = {*POLICIES, *(entry.name for entry in settings.models)}
         # Without [verify], since the hook never sees an answer in time to verify it.
-        self._router = Router(Config(models=pool, lint=settings.lint, routing=settings.routing))
+        unverified = Config(models=settings.models, lint=settings.lint, routing=settings.routing)
+        self._router = Router(unverified, needs_keys=False)
         self._router.warm_up()
 
     async def async_pre_call_hook(
