@@ -1,4 +1,4 @@
-"""The endpoints."""
+"""The application, and its endpoints other than completions."""
 
 from typing import Any
 
@@ -8,11 +8,11 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from proxy.access import allowed_origins
 from proxy.bodies import parse_object, read_body
-from proxy.completions import Completions
+from proxy.completions import COMPLETION_PATHS
 from proxy.errors import HttpError
 from proxy.gate import Gate
 from proxy.services import Services
@@ -20,32 +20,32 @@ from proxy.validation import check_completion_request, read_feedback
 from router.pool import AUTO, POLICIES
 
 
-def create_app(services: Services) -> FastAPI:
+def create_app(services: Services) -> ASGIApp:
     """`services` have been started; the app closes them when it shuts down."""
-    settings = services.config.server
-    app = FastAPI(
+    gate = Gate(services, _api(services))
+    origins = allowed_origins(services.config.server)
+    if not origins:
+        return gate
+    return CORSMiddleware(
+        gate, origins, allow_methods=["GET", "POST"], allow_headers=["*"], expose_headers=["*"]
+    )
+
+
+def _api(services: Services) -> FastAPI:
+    api = FastAPI(
         lifespan=services.lifespan,
         openapi_url=None,
         redirect_slashes=False,
-        exception_handlers={HTTPException: _no_such_endpoint},
+        exception_handlers={HTTPException: _no_such_endpoint, Exception: _leave_to_the_gate},
     )
-    app.state.services = services
-    app.router.routes += [
-        Route("/v1/chat/completions", Completions(services, "chat"), methods=["POST"]),
-        Route("/v1/responses", Completions(services, "responses"), methods=["POST"]),
-    ]
-    app.post("/v1/route")(route)
-    app.post("/v1/feedback")(feedback)
-    app.get("/v1/models")(list_models)
-    app.get("/v1/models/{name:path}")(show_model)
-    app.api_route("/health", methods=["GET", "HEAD"])(health)
-    app.get("/metrics")(metrics)
-    app.add_middleware(Gate, services)
-    if origins := allowed_origins(settings):
-        app.add_middleware(
-            CORSMiddleware, origins, allow_methods=["GET", "POST"], allow_headers=["*"], expose_headers=["*"]
-        )
-    return app
+    api.state.services = services
+    api.post("/v1/route")(route)
+    api.post("/v1/feedback")(feedback)
+    api.get("/v1/models")(list_models)
+    api.get("/v1/models/{name:path}")(show_model)
+    api.api_route("/health", methods=["GET", "HEAD"])(health)
+    api.get("/metrics")(metrics)
+    return api
 
 
 async def route(request: Request) -> Response:
@@ -83,11 +83,15 @@ async def metrics(request: Request) -> Response:
 
 async def _no_such_endpoint(request: Request, error: HTTPException) -> Response:
     path = request.scope["path"][:100]
-    if error.status_code == 405:
+    if error.status_code == 405 or path in COMPLETION_PATHS:
         message = f"{path} does not take {request.method}."
-        raise HttpError(405, "method_not_allowed", message, headers=error.headers)
+        raise HttpError(405, "method_not_allowed", message, headers=error.headers or {"allow": "POST"})
     hint = "" if path.startswith("/v1/") else " A client's base URL must end in /v1."
     raise HttpError(404, "unknown_url", f"There is no endpoint {path}.{hint}")
+
+
+async def _leave_to_the_gate(request: Request, error: Exception) -> Response:
+    raise error
 
 
 def _services(request: Request) -> Services:

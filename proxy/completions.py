@@ -2,8 +2,6 @@
 
 import time
 
-from starlette.types import Receive, Scope, Send
-
 from proxy.bodies import parse_object, read_body
 from proxy.errors import NO_RETRY, HttpError
 from proxy.exchange import Exchange, header_text
@@ -15,46 +13,43 @@ from router.decision import Decision
 from router.ledger.rows import SECONDS_PER_DAY
 from router.upstream.request import Api, Request
 
+COMPLETION_PATHS: dict[str, Api] = {"/v1/chat/completions": "chat", "/v1/responses": "responses"}
 
-class Completions:
-    """A plain ASGI endpoint: FastAPI's request and response objects would add to every call and chunk."""
 
-    def __init__(self, services: Services, api: Api) -> None:
-        self._services = services
-        self._api = api
+async def complete(services: Services, exchange: Exchange) -> None:
+    raw = await read_body(exchange.headers, exchange.receive, services.config.server.max_body_bytes)
+    request = Request(COMPLETION_PATHS[exchange.path], parse_object(raw))
+    check_completion_request(request.body, request.api)
+    _check_budget(services)
+    size = len(raw)
+    del raw  # a stream stays open for minutes
+    await exchange.while_connected(_answer(services, exchange, request, size))
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        services, exchange = self._services, scope["exchange"]
-        raw = await read_body(exchange.headers, receive, services.config.server.max_body_bytes)
-        await exchange.while_connected(self._answer(exchange, raw))
 
-    async def _answer(self, exchange: Exchange, raw: bytes) -> None:
-        services = self._services
-        body = parse_object(raw)
-        check_completion_request(body, self._api)
-        self._check_budget()
-        routed = await services.router.route(body, self._api, exchange.headers, size=len(raw))
-        decision = exchange.decision = routed.decision
-        services.recorder.record_decision(decision, routed.prompt)
-        exchange.response_headers |= _decision_headers(decision)
-        if decision.rejected:
-            raise _rejection(decision)
-        request = Request(self._api, routed.body)
-        if decision.verified:
-            await answer_verified(services, exchange, routed, request)
-        else:
-            await Relay(services, exchange, routed).answer(request)
+async def _answer(services: Services, exchange: Exchange, original: Request, size: int) -> None:
+    routed = await services.router.route(original.body, original.api, exchange.headers, size)
+    decision = exchange.decision = routed.decision
+    services.recorder.record_decision(decision, routed.prompt)
+    exchange.response_headers |= _decision_headers(decision)
+    if decision.rejected:
+        raise _rejection(decision)
+    request = Request(original.api, routed.body)
+    if decision.verified:
+        await answer_verified(services, exchange, routed, request)
+    else:
+        await Relay(services, exchange, routed).answer(request)
 
-    def _check_budget(self) -> None:
-        budget = self._services.config.server.daily_budget_usd
-        if budget is None or (spent := self._services.recorder.spent_today()) < budget:
-            return
-        hours_left = (SECONDS_PER_DAY - time.time() % SECONDS_PER_DAY) / 3600
-        message = (
-            f"The daily budget of ${budget:g} is used up: ${spent:.4f} spent ([server] daily_budget_usd). "
-            f"It starts again at 00:00 UTC, in {hours_left:.1f} hours."
-        )
-        raise HttpError(429, "insufficient_quota", message, headers=NO_RETRY, type="insufficient_quota")
+
+def _check_budget(services: Services) -> None:
+    budget = services.config.server.daily_budget_usd
+    if budget is None or (spent := services.recorder.spent_today()) < budget:
+        return
+    hours_left = (SECONDS_PER_DAY - time.time() % SECONDS_PER_DAY) / 3600
+    message = (
+        f"The daily budget of ${budget:g} is used up: ${spent:.4f} spent ([server] daily_budget_usd). "
+        f"It starts again at 00:00 UTC, in {hours_left:.1f} hours."
+    )
+    raise HttpError(429, "insufficient_quota", message, headers=NO_RETRY, type="insufficient_quota")
 
 
 def _decision_headers(decision: Decision) -> dict[str, str]:

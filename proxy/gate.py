@@ -4,6 +4,7 @@ import asyncio
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from proxy.completions import COMPLETION_PATHS, complete
 from proxy.errors import ClientLeftError, HttpError, as_http_error
 from proxy.exchange import Exchange
 from proxy.request_log import log_request
@@ -13,17 +14,17 @@ CLIENT_LEFT = 499
 
 
 class Gate:
-    """ASGI middleware. Handlers find the request's `Exchange` in `scope["exchange"]`."""
+    """Completions skip FastAPI, whose layers would add to the cost of every request and every chunk."""
 
-    def __init__(self, app: ASGIApp, services: Services) -> None:
-        self._app = app
+    def __init__(self, services: Services, api: ASGIApp) -> None:
+        self._api = api
         self._services = services
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            await self._app(scope, receive, send)
+            await self._api(scope, receive, send)
             return
-        scope["exchange"] = exchange = Exchange(scope, receive, send)
+        exchange = Exchange(scope, receive, send)
         try:
             await self._admit_and_serve(scope, exchange)
         except ClientLeftError:
@@ -43,14 +44,17 @@ class Gate:
             services.access.check_key(exchange.headers)
         if exchange.method != "POST":
             # Probes and scrapes are needed most when the proxy is full.
-            await self._app(scope, exchange.receive, exchange.send)
+            await self._api(scope, exchange.receive, exchange.send)
             return
         if services.open_requests >= services.config.server.max_concurrency:
             message = f"{services.open_requests} requests are already open ([server] max_concurrency)."
             raise HttpError(429, "too_many_requests", message, headers={"retry-after": "1"})
         self._count_open(1)
         try:
-            await self._app(scope, exchange.receive, exchange.send)
+            if exchange.path in COMPLETION_PATHS:
+                await complete(services, exchange)
+            else:
+                await self._api(scope, exchange.receive, exchange.send)
         finally:
             self._count_open(-1)
 

@@ -58,7 +58,7 @@ class Relay:
                 # Clients hang up as soon as they have the last event, which is not leaving early.
                 await (exchange.finish(events) if stream.finished else exchange.write(events))
             await exchange.finish()
-            error = exchange.error = stream.error and error_code(stream.error)
+            error = exchange.error = error_code(stream.error) if stream.error else None
         finally:
             try:
                 await stream.aclose()

@@ -122,6 +122,9 @@ def _announce(config: Config, listener: socket.socket) -> None:
 def _log_to_stderr() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
     logging.getLogger("specroute").setLevel(logging.INFO)
+    # The logging HOWTO's switches for what this format never shows; finding it out is much of a line's cost.
+    logging._srcfile = None
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
 
 
 def _raise_open_file_limit() -> None:

@@ -14,7 +14,7 @@ class SizedCache(Generic[Value]):
     """Drops the least recently used values. Values are made outside the lock, so a slow one blocks nobody."""
 
     def __init__(self, capacity: int) -> None:
-        self._room = capacity
+        self._capacity = self._room = capacity
         self._entries: OrderedDict[Hashable, tuple[Value, int]] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -25,7 +25,7 @@ class SizedCache(Generic[Value]):
                 return entry[0]
         value = make()
         with self._lock:
-            if key not in self._entries:
+            if key not in self._entries and size + _ENTRY_OVERHEAD <= self._capacity:
                 self._entries[key] = value, size + _ENTRY_OVERHEAD
                 self._room -= size + _ENTRY_OVERHEAD
             while self._room < 0:

@@ -295,4 +295,5 @@ def test_the_cache_drops_what_was_used_least_recently():
     cache = SizedCache(250_000)
     for key in "abac":
         cache.get(key, 100_000, key.upper)
+    assert cache.get("too big to keep", 300_000, lambda: 1) == 1
     assert [cache.get(key, 100_000, lambda: None) for key in "acb"] == ["A", "C", None]
