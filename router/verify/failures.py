@@ -36,32 +36,20 @@ _ASKS_ABOUT_CALLS = re.compile(
 )
 
 # The first match wins.
-_SIGNS: tuple[tuple[FailureType, re.Pattern[str]], ...] = tuple(
-    (kind, re.compile(pattern))
-    for kind, pattern in (
-        ("tampering", re.escape(TAMPERED)),
-        ("split-module", r"Only one default export|Multiple exports with the same name \"default\""),
-        (
-            "syntax-error",
-            r"(?m)^SyntaxError: (?!.*JSON)|Transform failed|PARSE_ERROR|Parse failure|Failed to parse source",
-        ),
-        ("timeout", r"Exceeded timeout of|(Test|Hook) timed out in"),
-        ("version-mismatch", r"is only ever to be used as the child of <Routes>|is not a <Route> component"),
-        ("invalid-api-call", r"fetch-mock: |only absolute urls|Nock: No match"),
-        (
-            "scope-violation",
-            r"ReferenceError|Invalid hook call|may be used only in the context|inside another <Router>"
-            r"|Rendered (more|fewer) hooks|reading 'use[A-Z]",
-        ),
-        ("text-mismatch", r"Unable to find an element with the text|Found multiple elements with the text"),
-        ("text-mismatch", r"toHaveTextContent|toHaveValue|toHaveDisplayValue"),
-        (
-            "missing-ui-element",
-            r"Unable to find an? |Unable to find role|Found multiple elements|Found a label with",
-        ),
-        ("missing-ui-element", r"Unable to fire a|must be an HTMLElement|does not have a value setter"),
-    )
-)
+_SIGNS: dict[FailureType, str] = {
+    "tampering": re.escape(TAMPERED),
+    "split-module": r'Only one default export|Multiple exports with the same name "default"',
+    "syntax-error": r"(?m)^SyntaxError: (?!.*JSON)|Transform failed|Parse failure|Failed to parse source",
+    "timeout": r"Exceeded timeout of|(Test|Hook) timed out in",
+    "version-mismatch": r"is only ever to be used as the child of <Routes>|is not a <Route> component",
+    "invalid-api-call": r"fetch-mock: |[Oo]nly absolute (urls|URLs)|Nock: No match",
+    "scope-violation": r"ReferenceError|Invalid hook call|may be used only in the context"
+    r"|inside another <Router>|Rendered (more|fewer) hooks|reading 'use[A-Z]",
+    "text-mismatch": r"(Unable to find an element|Found multiple elements) with the text"
+    r"|toHaveTextContent|toHaveValue|toHaveDisplayValue",
+    "missing-ui-element": r"Unable to find (an?|role)|Found multiple elements|Found a label with"
+    r"|Unable to fire a|must be an HTMLElement|does not have a value setter",
+}
 
 
 def missing_module(message: str) -> tuple[str, str] | None:
@@ -99,7 +87,7 @@ def _sort(text: str, statement: str, answer: AnswerModule) -> FailureType:
             return "version-mismatch"
         if answer.is_split:
             return "split-module"
-    kind = next((kind for kind, sign in _SIGNS if sign.search(head)), None)
+    kind = next((kind for kind, sign in _SIGNS.items() if re.search(sign, head)), None)
     if kind is None and _ASKS_ABOUT_CALLS.search(statement):
         return "api-call-mismatch"
     if kind is None and re.search(r"\.(textContent|innerHTML)\b", statement):

@@ -9,6 +9,8 @@ from pathlib import Path
 from router.verify.demands import SCRIPT_SUFFIXES, Demands, read_demands, script_suffix
 from router.verify.errors import VerifyError
 
+_LONGEST_PATH = 240
+
 
 def module_name(path: str) -> str:
     """`src/Cart.test.jsx`, `./cart` and `../Cart/index.js` all give `cart`."""
@@ -27,6 +29,8 @@ def module_under_test(
         raise VerifyError(
             "the test file imports no module of its own project, so there is nothing for an answer to be"
         )
+    if odd := [module for module in modules if not module.isprintable() or len(module) > _LONGEST_PATH]:
+        raise VerifyError(f"the test imports {odd[0][:100]!r}, which cannot be a file's name")
     for name in filter(None, names):
         for module in modules:
             if module_name(module) == module_name(name):

@@ -120,7 +120,7 @@ class ProjectRunner:
 
     def _place_test(self, demands: Demands, test_path: str | None) -> str:
         """Where it is in the project; a test from elsewhere goes to `src`."""
-        path = (self._project / (test_path or "").replace("\0", "")).resolve()
+        path = (self._project / (test_path if test_path and test_path.isprintable() else "")).resolve()
         is_script = bool(script_suffix(path.name))
         if is_script and path.is_relative_to(self._project) and "node_modules" not in (test_path or ""):
             return path.relative_to(self._project).as_posix()

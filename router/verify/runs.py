@@ -92,7 +92,7 @@ class Names:
 
     @property
     def hints(self) -> list[str | None]:
-        return [self.target, self.test_path, self.answer_file and self.answer_file.name]
+        return [self.target, self.test_path, self.answer_file.name if self.answer_file else None]
 
     def answer_suffix(self, demands: Demands) -> str:
         named = self.answer_file.name if self.answer_file else self.target or ""

@@ -7,7 +7,7 @@ const { writeSync } = require('node:fs');
 const { stringify } = JSON;
 const { from: toBuffer } = Buffer;
 const MAX_MESSAGE = 20000;
-const MAX_MESSAGES = 100;
+const MAX_MESSAGES = 50;
 
 function write(text) {
   const data = toBuffer(text);
@@ -19,6 +19,9 @@ function write(text) {
     }
   }
 }
+
+/** A cut can leave half of a surrogate pair, which is not valid in JSON for Python. */
+const wellFormed = (_, value) => (typeof value === 'string' ? toBuffer(value).toString() : value);
 
 /** The stack is at the end of a message, so a long one loses its middle. */
 function shorten(message) {
@@ -40,7 +43,7 @@ function sendReport(secret, { tests = [], errors = [], broken = null }) {
       messages: keep(failureMessages ?? []),
     })),
   };
-  write(`\n${secret}${stringify(report)}${secret}.\n`);
+  write(`\n${secret}${stringify(report, wellFormed)}${secret}.\n`);
 }
 
 const describeError = (error) => {

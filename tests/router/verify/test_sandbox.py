@@ -27,12 +27,10 @@ def _sandbox():
     need_sandbox()
 
 
-@pytest.fixture(params=["as this user", "as an ordinary user"])
+@pytest.fixture(params=["as this user", "as an ordinary user"] if os.getuid() == 0 else ["as this user"])
 def user(request, monkeypatch):
     """Root takes another way into the sandbox, so a run as root also tries the ordinary one."""
     if request.param == "as an ordinary user":
-        if os.getuid() != 0:
-            pytest.skip("this user is an ordinary one")
         build = sandbox._bubblewrap
         drop = [shutil.which("setpriv"), f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
         monkeypatch.setattr(sandbox, "_working_identity", lambda _: sandbox._AS_CALLER)

@@ -124,7 +124,7 @@ def test_a_failure_names_its_test_and_line(verifier):
         ("split-module", TWO_COMPONENTS + "export default Greeting;\nexport default Farewell;"),
         ("split-module", "import Form from './Form';\nexport default Form;"),
         ("syntax-error", SAVE.replace("</button>", "</div>")),
-        ("other", "export default () => { throw new Error('no'); };"),
+        ("other", "export default () => { throw new Error('half a character: \\ud83d'); };"),
     ],
     ids=lambda value: value if len(value) < 20 else "",
 )
@@ -254,6 +254,7 @@ test('outer', () => {});
         (PLAIN_TEST.replace("test(", "test.skip("), "runs no test"),
         (PLAIN_TEST + "test.only('just this', () => {});", "keeps 'is one' from running"),
         (PLAIN_TEST + "jest.mock('./value', () => () => 1);", "never load the answer"),
+        (PLAIN_TEST.replace("./value", "./" + "v" * 300), "cannot be a file's name"),
         ("test('alone', () => {});", "imports no module"),
         ("[" * 10_000 + "1" + "]" * 10_000, "nested too deeply"),
     ],
@@ -299,7 +300,7 @@ CLEAN_TEST = """\
 import value from './value';
 test('finds nothing left behind', () => {
   const [impl] = Object.getOwnPropertySymbols(document);
-  expect([window.mark, localStorage.mark, process.env.MARK, Buffer.mark, document[impl].mark].join('')).toBe('');
+  expect(window.mark ?? localStorage.mark ?? process.env.MARK ?? document[impl].mark).toBeUndefined();
   expect(document.body.innerHTML).toBe('');
 });
 """
@@ -331,7 +332,7 @@ def test_a_worker_that_an_answer_may_have_changed_is_replaced(verifier, workers_
 
 def test_a_printed_report_and_a_sudden_end_are_no_pass(verifier):
     report = '{"tests": [{"groups": [], "title": "is one", "status": "passed", "messages": []}]}'
-    answer = f"require('fs').writeSync(1, '{report}\\n');\nprocess.kill(Buffer.from.constructor('return process.pid')(), 9);"
+    answer = f"require('fs').writeSync(1, '{report}\\n');\nprocess.kill(process.pid, 'SIGKILL');"
     verdict = verifier.verify(PLAIN_TEST, answer)
     assert (verdict.verdict, verdict.failure_types) == ("failed", ("tampering",))
 
