@@ -4,12 +4,13 @@ import asyncio
 import random
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from tqdm import tqdm
 
+from benchmarks.progress import progress_bar
 from classifier.tokens import count_tokens
 from linter.errors import SpecrouteError
 from router.config import Config
@@ -31,7 +32,7 @@ _TOKENS_AROUND_A_MESSAGE = 16
 class Call(Generic[Key]):
     key: Key
     entry: Entry
-    messages: Sequence[Mapping[str, str]]
+    messages: Sequence[dict[str, str]]
 
     def input_tokens(self) -> int:
         return sum(count_tokens(message["content"]) for message in self.messages)
@@ -88,7 +89,7 @@ def make_calls(
     pool = Config(models=tuple(lane.entry for lane in lanes.values()), routing=config.routing)
 
     async def call_all() -> None:
-        with tqdm(total=len(calls), desc="Asking", unit="call", disable=None) as progress:
+        with progress_bar(calls, len(calls), "Asking", "call") as progress:
             async with Upstreams(pool) as upstreams:
                 caller = _Caller(upstreams, calls, settings, budget, record, progress)
                 await caller.run(lanes.values())

@@ -58,7 +58,9 @@ def compose(tasks: Sequence[SuiteTask], size: int, count: int | None, seed: int,
     return composed
 
 
-def _parts_by_folder(tasks: Sequence[SuiteTask], skipped: list[str]) -> dict[tuple[str, ...], list[Part]]:
+def _parts_by_folder(
+    tasks: Sequence[SuiteTask], skipped: list[str]
+) -> dict[tuple[str, str, str], list[Part]]:
     known = {(task.folder, task.name) for task in tasks}
     folders = defaultdict(list)
     for task in sorted(tasks, key=lambda task: task.task_id):
@@ -91,7 +93,7 @@ def _draw(parts: Sequence[Part], size: int, chance: random.Random) -> Iterator[l
         for chosen in chance.sample(list(itertools.combinations(parts, size)), total):
             yield chance.sample(chosen, size)
         return
-    seen = set()
+    seen: set[frozenset[int]] = set()
     while len(seen) < total:
         positions = chance.sample(range(len(parts)), size)
         if frozenset(positions) not in seen:

@@ -3,12 +3,12 @@
 import atexit
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 
 from joblib import Parallel, delayed, parallel_config
-from tqdm import tqdm
 
 from linter.errors import SpecrouteError
 from router.config import VerifySettings
@@ -60,16 +60,18 @@ def dask_checker(settings: VerifySettings, address: str) -> Iterator[Checker]:
 def _check_all(
     check_one: Callable[[int, Check], tuple[int, Verdict]], checks: Sequence[Check]
 ) -> Iterator[tuple[int, Verdict]]:
-    if not checks:
-        return
     # Batches would hold back verdicts that a kill then loses.
     parallel = Parallel(return_as="generator_unordered", batch_size=1)
-    verdicts = parallel(delayed(check_one)(*numbered) for numbered in enumerate(checks))
-    yield from tqdm(verdicts, total=len(checks), desc="Verifying", unit="answer", disable=None)
+    yield from parallel(delayed(check_one)(*numbered) for numbered in enumerate(checks))
 
 
 def _check_on_cluster(settings: VerifySettings, checks: Sequence[Check]) -> Iterator[tuple[int, Verdict]]:
-    return _check_all(partial(_check_on_worker, settings), checks)
+    from distributed import KilledWorker
+
+    try:
+        yield from _check_all(partial(_check_on_worker, settings), checks)
+    except (KilledWorker, CancelledError, OSError) as error:
+        raise SpecrouteError(f"the Dask cluster failed; run again to continue: {error!r}") from error
 
 
 def _check_on_worker(settings: VerifySettings, position: int, check: Check) -> tuple[int, Verdict]:

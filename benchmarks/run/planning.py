@@ -39,7 +39,7 @@ def plan_run(
     variants: Collection[str],
     samples: int,
 ) -> Plan:
-    """Every entry meets a task before any meets the next, so that a run that stops early is still paired."""
+    """All entries meet the tasks in one order, so that they share tasks even in a run that stops early."""
     prompter = Prompter(lint, variants)
     prepared = [(task, prompter.is_unpassable(task), prompter.prompts(task)) for task in tasks]
     jobs = [

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from benchmarks.journal import Journal, cost_of, with_result
 from benchmarks.paid_calls import Call, CallSettings, make_calls
+from benchmarks.progress import progress_bar
 from benchmarks.run.checking import Check, Checker
 from benchmarks.run.planning import Job
 from benchmarks.suites.loading import SuiteTask
@@ -70,7 +71,8 @@ class Runner:
             )
             self.problems |= dict.fromkeys(spending.stops)
             answered = [job for job in jobs if _awaits_verdict(self._sample(job))]
-            self._verify(answered, checker)
+            if answered:
+                self._verify(answered, checker)
             jobs = [job for job in answered if self._needs_correction(job)]
 
     def _sample(self, job: Job) -> Sample:
@@ -100,7 +102,7 @@ class Runner:
 
     def _verify(self, jobs: Sequence[Job], checker: Checker) -> None:
         checks = [_check(job.task, extract_code(_latest(self._sample(job)).answer or "")) for job in jobs]
-        for position, verdict in checker(checks):
+        for position, verdict in progress_bar(checker(checks), len(checks), "Verifying", "answer"):
             self._journal.keep(_with_verdict(self._sample(jobs[position]), verdict))
             if verdict.error:
                 self.problems[f"{jobs[position].task.task_id}: {verdict.error}"] = None

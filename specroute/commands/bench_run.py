@@ -96,8 +96,11 @@ def _show_estimate(runner: Runner, journal: Journal, args: argparse.Namespace) -
     lines = [
         estimate_table(estimates),
         f"Budget: ${args.budget:g}, of which {printable(str(args.out))} has used ${journal.spent_usd:.4f}.",
-        *(["Corrections of answers that are still to fail come on top."] if args.corrections else []),
     ]
+    if args.corrections:
+        lines.append("Corrections of answers that are still to fail come on top.")
+    if journal.spent_usd + sum(each.cost_usd or 0 for each in estimates.values()) > args.budget:
+        lines.append("The estimate is over the budget, so expect the run to stop early.")
     print(*lines, sep="\n", file=sys.stdout if args.dry_run else sys.stderr, flush=True)
 
 

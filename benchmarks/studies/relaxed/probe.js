@@ -1,6 +1,6 @@
 // Appended to a test file. It ends each test with an error that says where the test failed and what
 // the page showed. Nothing here decides a verdict: it only suggests changes for Jest to try.
-function __specrouteProbe(test, selectors, requestsOf) {
+function __specrouteProbe(test, selectors) {
   const LONGEST_REPORT = 1700; // the verifier cuts longer messages
   const LONGEST_TEXT = 120;
   const all = (selector) => (typeof document === 'undefined' ? [] : [...document.querySelectorAll(selector)]);
@@ -18,6 +18,11 @@ function __specrouteProbe(test, selectors, requestsOf) {
   let before = [];
   let failure = null;
 
+  // fetch-mock keeps no record of a request that it refuses, but warns of it.
+  const unmocked = [];
+  const { warn } = console;
+  console.warn = (message) => unmocked.push(...(/^Unmatched \w+ to (\S+)$/.exec(message)?.slice(1) ?? []));
+
   return {
     enter(position, acts) {
       statement = position;
@@ -33,10 +38,11 @@ function __specrouteProbe(test, selectors, requestsOf) {
         received: received && Number(received[1]),
         fields: all(selectors.fields).map(describeControl),
         buttons: all(selectors.buttons).map(describeControl),
-        unmocked: requestsOf().map(([url]) => String(url)),
+        unmocked,
       };
     },
     report() {
+      console.warn = warn;
       const fresh = texts().filter((text) => !before.includes(text));
       const report = { test, failure, fresh, stale: texts().filter((text) => before.includes(text)) };
       const lists = [report.stale, fresh, ...Object.values(failure ?? {}).filter(Array.isArray)];

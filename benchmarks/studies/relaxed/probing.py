@@ -66,8 +66,7 @@ def _watch(number: int, case: Case, spec: Spec) -> Iterator[Edit]:
     if body is None or not (statements := children(body)):
         return
     selectors = json.dumps({"fields": FIELDS, "buttons": BUTTONS})
-    unmocked = "require('fetch-mock').calls('unmatched')" if "fetch-mock" in spec.facts.modules else "[]"
-    opening = f"const __probe = __specrouteProbe({number}, {selectors}, () => {unmocked}); try {{"
+    opening = f"const __probe = __specrouteProbe({number}, {selectors}); try {{"
     actions = [step.start for step in case.events] + [step.start for step in case.renders]
     for position, statement in enumerate(statements):
         start, end = statement.byte_range

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from joblib import Parallel, delayed
-from tqdm import tqdm
 
+from benchmarks.progress import progress_bar
 from benchmarks.studies.relaxed.changes import Change, propose
 from benchmarks.studies.relaxed.probing import read_sights, with_probe
 from classifier.run_log import Sample
@@ -53,7 +53,7 @@ def retry_failures(pairs: Sequence[tuple[Sample, EmbeddedFile]], settings: Verif
     with Verifier(settings) as verifier:
         parallel = Parallel(settings.workers, prefer="threads", return_as="generator")
         retrials = parallel(delayed(_retry)(verifier, sample, file) for sample, file in failed)
-        return list(tqdm(retrials, total=len(failed), desc="Relaxing", unit="answer", disable=None))
+        return list(progress_bar(retrials, len(failed), "Relaxing", "answer"))
 
 
 def _retry(verifier: Verifier, sample: Sample, file: EmbeddedFile) -> Retrial:
