@@ -39,7 +39,7 @@ def _tables(root: type[BaseModel]) -> dict[str, type[BaseModel]]:
         name: candidate
         for name, field in root.model_fields.items()
         for candidate in (field.annotation, *get_args(field.annotation))
-        if hasattr(candidate, "model_fields") and candidate is not None
+        if isinstance(candidate, type) and issubclass(candidate, BaseModel)
     }
 
 

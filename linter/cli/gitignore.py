@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from linter.files import FileError, read_file
 
 if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec, Pattern
+    from pathspec import GitIgnoreSpec
 
 
 class IgnoreFile(NamedTuple):
@@ -28,10 +28,11 @@ def read_ignore_file(folder: str, name: str = ".gitignore") -> list[IgnoreFile]:
 
     from pathspec import GitIgnoreSpec
 
-    patterns: list[Pattern] = []
+    specs = []
     for line in lines:
         with suppress(ValueError):
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
+            specs.append(GitIgnoreSpec.from_lines([line]))
+    patterns = [pattern for spec in specs for pattern in spec.patterns]
     return [IgnoreFile(os.path.join(folder, ""), GitIgnoreSpec(patterns))]
 
 

@@ -85,4 +85,4 @@ def _start_worker() -> None:
     import signal
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.freeze()
+    gc.disable()  # Linting makes no reference cycles, and a collection would copy the parent's pages.

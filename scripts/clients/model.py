@@ -41,7 +41,18 @@ class ScriptedModel:
         if self._turn <= len(moves):
             self.conversation.append(request)
         self._turn += 1
-        return moves[self._turn - 1] if self._turn <= len(moves) else Say("Done.")
+        if self._turn > len(moves):
+            return Say("Done.")
+        move = moves[self._turn - 1]
+        return Say(move.text, [_as_offered(call, request) for call in move.tool_calls])
+
+
+def _as_offered(call: ToolCall, request: Received) -> ToolCall:
+    """Anthropic has no tools that take plain text, so the proxy offers them as functions of one string."""
+    if not isinstance(call.arguments, str) or not request.path.endswith("/messages"):
+        return call
+    tool = next(tool for tool in request.body["tools"] if tool["name"].endswith(call.name))
+    return ToolCall(tool["name"], {tool["input_schema"]["required"][0]: call.arguments})
 
 
 def _quotation(shown: str) -> str:
