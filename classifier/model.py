@@ -22,7 +22,7 @@ class ModelRef:
     aliases: tuple[str, ...] = ()
     prior: str | None = None
 
-    @property
+    @functools.cached_property
     def keys(self) -> tuple[str, ...]:
         return tuple(map(model_key, (self.name, *self.aliases)))
 

@@ -101,11 +101,15 @@ def parse(source: str, path: str | None = None) -> Syntax:
         )
     # The grammars end a statement only at a line feed.
     readable = re.sub(rb"\r(?!\n)", b"\n", data) if b"\r" in data else data
-    # Valid code takes about a tenth of this, but recovering from errors can take quadratic time.
-    deadline = time.thread_time() + 1 + 3 * len(data) / MAX_SOURCE_BYTES
+    deadline = None
+    if len(data) > _ALWAYS_QUICK_BYTES:
+        # Valid code takes about a tenth of this, but recovering from errors can take quadratic time.
+        deadline = time.thread_time() + 1 + 3 * len(data) / MAX_SOURCE_BYTES
     attempts = []
     for grammar in _grammars(data, path):
-        syntax = Syntax(data, _parse_with(grammar, readable, deadline))
+        parser = Parser(_language(grammar))
+        root = parser.parse(readable).root_node if deadline is None else _parse_by(deadline, parser, readable)
+        syntax = Syntax(data, root)
         _check_depth(syntax.root)
         if not syntax.root.has_error:
             return syntax
@@ -113,11 +117,7 @@ def parse(source: str, path: str | None = None) -> Syntax:
     return min(attempts, key=lambda tried: sum(1 + e.end_byte - e.start_byte for e in tried.errors()))
 
 
-def _parse_with(grammar: str, data: bytes, deadline: float) -> Node:
-    parser = Parser(_language(grammar))
-    if len(data) <= _ALWAYS_QUICK_BYTES:
-        return parser.parse(data).root_node
-
+def _parse_by(deadline: float, parser: Parser, data: bytes) -> Node:
     def read(offset: int, _: object) -> bytes:
         return data[offset : offset + _CHUNK_BYTES] if time.thread_time() < deadline else b""
 

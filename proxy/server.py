@@ -25,6 +25,7 @@ _BACKLOG = 2048
 # Longer than clients and load balancers keep an idle connection, so that it is never closed under a request.
 _IDLE_CONNECTION_SECONDS = 120
 _WORKER_PING_SECONDS = 60
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 log = logging.getLogger("specroute.proxy")
 
@@ -75,6 +76,8 @@ def _app(services: Services) -> ASGIApp:
     app = create_app(services)
     # What is loaded by now lives as long as the process, so the collector need not visit it again.
     gc.freeze()
+    # One lint allocates past the default threshold several times, and makes no cycles.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     return app
 
 

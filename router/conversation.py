@@ -1,12 +1,11 @@
 """Recognize a conversation from one of its requests, and see what ties its history to a provider."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from router.fit import history
 from router.inspection.passages import Api, Body, Transcript
-from router.inspection.request import InspectedFile
+from router.inspection.request import InspectedFile, short_digest
 from router.pool import Entry
 from router.tasks import opening_text
 from router.upstream.reasoning import accepts, sealed_by
@@ -27,13 +26,9 @@ def recognize(
 ) -> Conversation:
     given = next((headers[name] for name in _ID_HEADERS if headers.get(name)), None)
     # A client's side requests, such as asking for a title, carry the same id but no tools.
-    start = _digest(f"{policy} {transcript.has_tools} {given or opening_text(transcript)}")
-    file = _digest(opening.source.strip()) if opening and not given else "file"
+    start = short_digest(f"{policy} {transcript.has_tools} {given or opening_text(transcript)}")
+    file = opening.digest if opening and not given else "file"
     return Conversation(start, f"{start}.{file}", given is not None)
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
 
 
 class Seal(NamedTuple):

@@ -149,7 +149,7 @@ class Router:
         self, request: _Request, headers: Mapping[str, str], usable: Sequence[Entry], serving: bool
     ) -> Routed:
         try:
-            inspection = self._inspector.inspect(request.body, request.api)
+            inspection = self._inspector.inspect(request.body, request.api, request.transcript)
             assessment = self._assess(request, inspection.primary)
         except Exception:
             log.exception("linting or prediction failed, so the request is served unchanged")

@@ -20,7 +20,8 @@ def prompt_body(prompt: str) -> Body:
 def task_for_prompt(inspector: Inspector, prompt: str) -> RoutingTask:
     """The task that the proxy sees when `prompt` is a request's only message."""
     body = prompt_body(prompt)
-    file, transcript = inspector.inspect(body).primary, read_transcript(body, "chat")
+    transcript = read_transcript(body, "chat")
+    file = inspector.inspect(body, "chat", transcript).primary
     return file_task(file, body, transcript) if file else text_task(body, transcript)
 
 

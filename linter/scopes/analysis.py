@@ -138,6 +138,16 @@ class _Walk:
             else:  # a lone parameter, or a function expression's own name
                 self.declare(child, scope)
 
+    def arrow(self, node: Node) -> None:
+        """Most functions of a test file are `() => { … }`, which needs only the body's scope."""
+        parts = node.named_children
+        if len(parts) == 2 and parts[1].type == "statement_block":
+            header = parts[0]
+            if header.type == "formal_parameters" and not header.named_child_count:
+                self.waiting.append((Scope(self.scope, True), parts[1].named_children))
+                return
+        self.function(node)
+
     def named_type(self, node: Node) -> None:
         """A class, enum, interface, type alias or namespace."""
         kind = node.type
@@ -261,8 +271,9 @@ _KINDS: dict[Callable[[_Walk, Node], None], str] = {
     ),
     _Walk.block: "statement_block for_statement switch_body conditional_type object_type",
     _Walk.static_block: "class_static_block",
+    _Walk.arrow: "arrow_function",
     _Walk.function: (
-        "arrow_function function_expression function_declaration generator_function method_definition "
+        "function_expression function_declaration generator_function method_definition "
         "generator_function_declaration function_signature method_signature abstract_method_signature "
         "call_signature construct_signature function_type constructor_type"
     ),

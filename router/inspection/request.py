@@ -1,9 +1,10 @@
 """Inspect a request: lint its test files, and make the same edits to them on every turn."""
 
+import hashlib
 import logging
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal
 
 from classifier.features import Features, file_features
@@ -14,7 +15,7 @@ from linter.prompts.embedded import EmbeddedFile, replace_sources
 from router.config import LintSettings
 from router.inspection import notes
 from router.inspection.cache import SizedCache
-from router.inspection.passages import Api, Body, Location, Passage, read_transcript, with_texts
+from router.inspection.passages import Api, Body, Location, Passage, Transcript, read_transcript, with_texts
 from router.inspection.sightings import Sighting, Spotter
 from router.inspection.subject import current_subject, opening_subject
 
@@ -22,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 _CACHED_CHARACTERS = 3_000_000
 _MAX_FIX_PASSES = 3
+_RAW_RULE = "duplicate-default-import"
 
 Treatment = Literal["rewrite", "note", "leave"]
 
@@ -44,6 +46,10 @@ class InspectedFile:
     @property
     def rewritten(self) -> bool:
         return self.shown != self.source
+
+    @cached_property
+    def digest(self) -> str:
+        return short_digest(_identity(self))
 
 
 @dataclass(frozen=True)
@@ -70,9 +76,9 @@ class Inspector:
         self._spotter = Spotter()
         self._files: SizedCache[InspectedFile | None] = SizedCache(_CACHED_CHARACTERS)
 
-    def inspect(self, body: Body, api: Api = "chat") -> Inspection:
+    def inspect(self, body: Body, api: Api = "chat", transcript: Transcript | None = None) -> Inspection:
         """`body` is never changed, and comes back as the same object when there is nothing to edit."""
-        transcript = read_transcript(body, api)
+        transcript = transcript or read_transcript(body, api)
         pairs = self._inspect_files(self._spotter.sightings(transcript), transcript.has_tools)
         if not pairs:
             return Inspection(body)
@@ -125,7 +131,7 @@ class Inspector:
         for _ in range(_MAX_FIX_PASSES if treatment == "rewrite" else 0):
             if (fixed := apply_fixes(shown, shown_result.diagnostics)) == shown:
                 break
-            shown, shown_result = fixed, self._lint_source(fixed, file)
+            shown, shown_result = fixed, _after_merging(shown_result) or self._lint_source(fixed, file)
         sentences = self._sentences(shown_result, treatment) if not file.truncated else []
         return InspectedFile(
             source=file.source,
@@ -149,10 +155,27 @@ class Inspector:
         )
 
     def _sentences(self, result: LintResult, treatment: Treatment) -> list[str]:
-        is_raw = any(found.rule == "duplicate-default-import" for found in result.diagnostics)
+        is_raw = any(found.rule == _RAW_RULE for found in result.diagnostics)
         merges = notes.merge_sentences(result) if is_raw and treatment != "leave" else []
         hints = notes.hint_sentences(result) if self._lint.hints else []
         return [*merges, *hints, *notes.warning_sentences(result)]
+
+
+def _after_merging(result: LintResult) -> LintResult | None:
+    """Spare the usual raw file a second parse: one merge changes no fact, and no finding below it.
+
+    Those findings do move up a line, so this will not do if one is to be quoted to the model.
+    """
+    merge, *others = result.diagnostics
+    if merge.rule != _RAW_RULE or len(result.facts.merged_imports) != 1:
+        return None
+    if any(found.unpassable or found.fix or found.line <= merge.line for found in others):
+        return None
+    return LintResult(tuple(others), result.facts._replace(merged_imports=()))
+
+
+def short_digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
 
 
 def _identity(file: EmbeddedFile | InspectedFile) -> str:

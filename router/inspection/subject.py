@@ -11,6 +11,8 @@ _FROM_THE_USER = ("user", "tool")
 
 def current_subject(sightings: list[Sighting], transcript: Transcript) -> Sighting:
     """The file of the user's latest request that came with one, as it was last shown whole."""
+    if len(sightings) == 1:
+        return sightings[0]
     candidates = [seen for seen in sightings if seen.message.role in _FROM_THE_USER] or sightings
     whole_paths = {seen.file.path for seen in candidates if not seen.file.truncated}
     if whole_paths:
@@ -27,6 +29,8 @@ def current_subject(sightings: list[Sighting], transcript: Transcript) -> Sighti
 
 def opening_subject(sightings: list[Sighting], transcript: Transcript) -> Sighting:
     """The subject of the first turn that had one. Later turns cannot change it."""
+    if len(sightings) == 1:
+        return sightings[0]
     turn = sightings[0].message.replies
     messages = [message for message in transcript.messages if message.replies <= turn]
     shown = [seen for seen in sightings if seen.message.replies <= turn]

@@ -3,6 +3,8 @@ import json
 
 import pytest
 
+from classifier.features import file_features
+from linter.lint import lint_source
 from linter.prompts.find import benchmark_prompt, find_test_files
 from linter.rules.registry import RULES
 from router.config import LintSettings
@@ -27,6 +29,7 @@ from tests.support.clients import (
     tool_turn,
     user,
 )
+from tests.support.needs import ROOT, shared_rows
 
 NOTE = "[specroute note"
 OTHER = NORMALIZED.replace("Counter", "Timer")
@@ -297,3 +300,21 @@ def test_the_cache_drops_what_was_used_least_recently():
         cache.get(key, 100_000, key.upper)
     assert cache.get("too big to keep", 300_000, lambda: 1) == 1
     assert [cache.get(key, 100_000, lambda: None) for key in "acb"] == ["A", "C", None]
+
+
+def assert_features_are_those_of_the_rewritten_text(source, target):
+    file = inspect(chat(user(benchmark_prompt(target, source)))).primary
+    assert file.rewritten
+    assert file.features == file_features(file.shown, lint_source(file.shown, target=target))
+
+
+@pytest.mark.parametrize("target", ["cart.js", "Cart.js", "basket.js"])
+@pytest.mark.parametrize("ending", ["", "test.only('x', () => {});\n", "import Third from './cart';\n"])
+def test_a_rewritten_file_has_the_features_of_its_new_text(target, ending):
+    source = (ROOT / "examples/cart.test.js").read_text()
+    assert_features_are_those_of_the_rewritten_text(source + ending, target)
+
+
+def test_published_raw_files_have_the_features_of_their_new_text():
+    for row in shared_rows("webapp1k/duo-raw.jsonl.gz")[::3]:
+        assert_features_are_those_of_the_rewritten_text(row["source"], row["task_id"].split("/")[-1] + ".js")
