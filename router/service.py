@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -16,6 +17,7 @@ from router.conversation import Conversation, Seal, find_seal, recognize
 from router.decision import Decision, Prediction, RoutingTask, choose, extrapolation, predict
 from router.errors import NoFitError, NoKeyError
 from router.fit import fitting_entries
+from router.inspection.cache import Allowance, AllowanceSpent
 from router.inspection.passages import Api, Body, Transcript, read_transcript
 from router.inspection.request import InspectedFile, Inspection, Inspector
 from router.ledger.recorder import Recorder
@@ -25,8 +27,9 @@ from router.upstream.endpoints import origin
 
 log = logging.getLogger("specroute.router")
 
-# A thread costs more than routing a usual request, so only large ones leave the event loop.
-_INLINE_BYTES = 48 * 1024
+# A thread costs more than routing a usual request, so only large requests and files leave the event loop.
+_INLINE_BYTES = 128 * 1024
+_INLINE_NEW_CHARACTERS = 16 * 1024  # a new file counts twice: it is found, then linted
 _HUGE_BYTES = 512 * 1024
 _NO_TASK = RoutingTask(None, 0)
 
@@ -60,6 +63,7 @@ class _Request(NamedTuple):
     policy: str
     transcript: Transcript
     size: int | None
+    allowance: Allowance | None
 
 
 class _Assessment(NamedTuple):
@@ -114,13 +118,14 @@ class Router:
     ) -> Routed:
         """Decide among entries whose keys are set. `headers` have lower-case names; `size` is in bytes."""
 
-        def route_now() -> Routed:
-            request = self._read(body, api, size)
+        def route_now(allowance: Allowance | None = None) -> Routed:
+            request = self._read(body, api, size, allowance)
             return self._route(request, headers or {}, self._with_keys(request.policy), serving=True)
 
-        if size is None or size <= _INLINE_BYTES:
-            return route_now()
-        lane = self._huge_lane if size > _HUGE_BYTES else self._large_lane
+        if (size or 0) <= _INLINE_BYTES:
+            with suppress(AllowanceSpent):
+                return route_now(Allowance(_INLINE_NEW_CHARACTERS))
+        lane = self._huge_lane if (size or 0) > _HUGE_BYTES else self._large_lane
         return await asyncio.get_running_loop().run_in_executor(lane, route_now)
 
     def served(self, routed: Routed, entry: str) -> None:
@@ -131,11 +136,11 @@ class Router:
         if entry != pinned and (pinned or routed.always_pin or entry != routed.decision.model):
             self._pins.pin(routed.conversation, entry)
 
-    def _read(self, body: Body, api: Api, size: int | None) -> _Request:
+    def _read(self, body: Body, api: Api, size: int | None, allowance: Allowance | None = None) -> _Request:
         policy = str(body.get("model") or AUTO)
         if policy not in POLICIES:
             policy = self.config.entry(policy).name
-        return _Request(body, api, policy, read_transcript(body, api), size)
+        return _Request(body, api, policy, read_transcript(body, api), size, allowance)
 
     def _with_keys(self, policy: str) -> Sequence[Entry]:
         wanted = self.config.models if policy in POLICIES else [self.config.entry(policy)]
@@ -149,8 +154,12 @@ class Router:
         self, request: _Request, headers: Mapping[str, str], usable: Sequence[Entry], serving: bool
     ) -> Routed:
         try:
-            inspection = self._inspector.inspect(request.body, request.api, request.transcript)
+            inspection = self._inspector.inspect(
+                request.body, request.api, request.transcript, request.allowance
+            )
             assessment = self._assess(request, inspection.primary)
+        except AllowanceSpent:
+            raise
         except Exception:
             log.exception("linting or prediction failed, so the request is served unchanged")
             inspection, assessment = Inspection(request.body), _Assessment(_NO_TASK, {})

@@ -10,6 +10,22 @@ Value = TypeVar("Value")
 _ENTRY_OVERHEAD = 2000
 
 
+class AllowanceSpent(Exception):
+    """There is more to read than the caller has time for."""
+
+
+class Allowance:
+    """How many characters a caller that must not block may read anew."""
+
+    def __init__(self, characters: int) -> None:
+        self._left = characters
+
+    def spend(self, characters: int) -> None:
+        self._left -= characters
+        if self._left < 0:
+            raise AllowanceSpent
+
+
 class SizedCache(Generic[Value]):
     """Drops the least recently used values. Values are made outside the lock, so a slow one blocks nobody."""
 
@@ -18,11 +34,15 @@ class SizedCache(Generic[Value]):
         self._entries: OrderedDict[Hashable, tuple[Value, int]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable, size: int, make: Callable[[], Value]) -> Value:
+    def get(
+        self, key: Hashable, size: int, make: Callable[[], Value], allowance: Allowance | None = None
+    ) -> Value:
         with self._lock:
             if entry := self._entries.get(key):
                 self._entries.move_to_end(key)
                 return entry[0]
+        if allowance is not None:
+            allowance.spend(size)
         value = make()
         with self._lock:
             if key not in self._entries and size + _ENTRY_OVERHEAD <= self._capacity:

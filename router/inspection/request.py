@@ -14,7 +14,7 @@ from linter.lint import LintResult, lint_source
 from linter.prompts.embedded import EmbeddedFile, replace_sources
 from router.config import LintSettings
 from router.inspection import notes
-from router.inspection.cache import SizedCache
+from router.inspection.cache import Allowance, SizedCache
 from router.inspection.passages import Api, Body, Location, Passage, Transcript, read_transcript, with_texts
 from router.inspection.sightings import Sighting, Spotter
 from router.inspection.subject import current_subject, opening_subject
@@ -76,10 +76,18 @@ class Inspector:
         self._spotter = Spotter()
         self._files: SizedCache[InspectedFile | None] = SizedCache(_CACHED_CHARACTERS)
 
-    def inspect(self, body: Body, api: Api = "chat", transcript: Transcript | None = None) -> Inspection:
+    def inspect(
+        self,
+        body: Body,
+        api: Api = "chat",
+        transcript: Transcript | None = None,
+        allowance: Allowance | None = None,
+    ) -> Inspection:
         """`body` is never changed, and comes back as the same object when there is nothing to edit."""
         transcript = transcript or read_transcript(body, api)
-        pairs = self._inspect_files(self._spotter.sightings(transcript), transcript.has_tools)
+        pairs = self._inspect_files(
+            self._spotter.sightings(transcript, allowance), transcript.has_tools, allowance
+        )
         if not pairs:
             return Inspection(body)
         sightings = [seen for seen, _ in pairs]
@@ -100,7 +108,7 @@ class Inspector:
         )
 
     def _inspect_files(
-        self, sightings: list[Sighting], has_tools: bool
+        self, sightings: list[Sighting], has_tools: bool, allowance: Allowance | None
     ) -> list[tuple[Sighting, InspectedFile]]:
         on_disk = {_identity(seen.file) for seen in sightings if seen.file.path}
         pairs = []
@@ -108,9 +116,8 @@ class Inspector:
             file = seen.file
             treatment = self._treatment(may_edit=has_tools or _identity(file) in on_disk)
             key = (file.source, file.path, file.target, file.truncated, treatment)
-            if inspected := self._files.get(
-                key, len(file.source), partial(self._inspect_file, file, treatment)
-            ):
+            inspect_file = partial(self._inspect_file, file, treatment)
+            if inspected := self._files.get(key, len(file.source), inspect_file, allowance):
                 pairs.append((seen, inspected))
         return pairs
 

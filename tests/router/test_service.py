@@ -146,3 +146,22 @@ def test_a_file_far_from_training_is_said_to_be_extrapolated():
     shipped = Router(Config())
     assert "extrapolating" in shipped.explain_prompt("import add from './add';\n" + tests).reason
     assert "extrapolating" not in shipped.explain_prompt(GREETING).reason
+
+
+def finishes_at_once(routing):
+    """Whether the coroutine ends without giving up the event loop."""
+    try:
+        routing.send(None)
+    except StopIteration:
+        return True
+    routing.close()
+    return False
+
+
+async def test_only_a_long_file_that_is_new_leaves_the_event_loop():
+    service = router()
+    long_file, other = (chat(CART + f"test('{name}', () => {{}});\n" * 500) for name in "ab")
+    assert finishes_at_once(service.route(chat(CART), size=2000))
+    assert not finishes_at_once(service.route(other, size=20_000))
+    assert (await service.route(long_file, size=20_000)).decision.features.values["tests"] == 504
+    assert finishes_at_once(service.route(long_file, size=20_000))
