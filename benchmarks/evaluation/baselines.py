@@ -84,12 +84,18 @@ def _role(entries: Sequence[Entry], marks: Sequence[str]) -> int | None:
     return None
 
 
+def escalation_ladder(recorded: Recorded, most: int) -> list[int]:
+    """Up to `most` entries, cheapest first: the best, then others worth their price, then the next best."""
+    *cheaper, best = worth_their_price(recorded)
+    by_cost = contenders(recorded)
+    by_pass_rate = sorted(by_cost, key=lambda column: -recorded.always(column).pass_rate)
+    chosen = list(dict.fromkeys([best, *cheaper, *by_pass_rate]))[:most]
+    return [column for column in by_cost if column in chosen]
+
+
 def escalations(config: Config, tasks: Sequence[RoutingTask], recorded: Recorded) -> dict[str, Plans]:
     """Fixed plans of each length, cheapest entry first. They treat unpassable files as the proxy does."""
-    ladder, most = contenders(recorded), config.verify.max_attempts
-    if len(ladder) > most:
-        ladder = worth_their_price(recorded)
-        ladder = ladder[:-1][: most - 1] + ladder[-1:]
+    ladder = escalation_ladder(recorded, config.verify.max_attempts)
     unpassable = np.array([task.unpassable for task in tasks])
     calls_if_unpassable = 0 if config.lint.on_unpassable == "reject" else 1
     plans = {}

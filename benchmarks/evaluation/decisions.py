@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import orjson
 
 from benchmarks.evaluation.evaluate import Evaluation
 from benchmarks.evaluation.recorded import NO_CALL
 from benchmarks.report.cells import Cell
 from benchmarks.report.study import Column, Table
+from classifier.readers.lines import format_line
 
 _PROMPT_CHARACTERS_ON_A_PAGE = 4_000_000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
@@ -50,10 +50,10 @@ def write_decisions(evaluation: Evaluation, path: Path) -> None:
     """Write CSV if the name ends in .csv, and JSON Lines otherwise."""
     if path.suffix.lower() != ".csv":
         with path.open("wb") as lines:
-            lines.writelines(orjson.dumps(record) + b"\n" for record in decision_records(evaluation))
+            lines.writelines(map(format_line, decision_records(evaluation)))
         return
     # The byte-order mark makes Excel read the file as UTF-8.
-    with path.open("w", encoding="utf-8-sig", newline="") as sheet:
+    with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as sheet:
         writer = csv.writer(sheet)
         for row, record in enumerate(decision_records(evaluation)):
             cells = {key: value for key, value in record.items() if not isinstance(value, dict)}

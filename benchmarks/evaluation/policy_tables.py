@@ -10,7 +10,7 @@ from benchmarks.evaluation.recorded import Played
 from benchmarks.report.cells import Cell
 from benchmarks.report.study import Column, Table
 from benchmarks.statistics import Floats, bootstrap_each, paired_p_value
-from router.pool import AUTO
+from router.pool import AUTO, AUTO_VERIFIED
 
 Row = dict[str, Cell]
 
@@ -72,13 +72,23 @@ def _remark(evaluation: Evaluation, policy: str) -> str:
     return ", ".join(filter(None, (remarks.get(policy), price)))
 
 
+def _with_short_names(rows: Sequence[Row]) -> list[Row]:
+    """A plan that extends the one above it shows only its last call, or the names crowd out the figures."""
+    shown = list(rows)
+    for place in range(1, len(rows)):
+        above, name = f"{rows[place - 1]['policy']}>", str(rows[place]["policy"])
+        if name.startswith("escalate:") and name.startswith(above):
+            shown[place] = rows[place] | {"policy": f"escalate:...>{name.removeprefix(above)}"}
+    return shown
+
+
 def policy_table(evaluation: Evaluation, rows: Sequence[Row]) -> Table:
     counts = [] if evaluation.recorded.ran.all() else [Column("tasks", "tasks", "count")]
     cost = Column(
         "cost_usd", "cost per task" + (" (assumed)" if evaluation.pool.costs_assumed else ""), "usd"
     )
     columns = [Column("policy", "policy"), *counts, PASS_RATE, cost, Column("remark", "")]
-    return Table("policies", "Policies", columns, rows)
+    return Table("policies", "Policies", columns, _with_short_names(rows))
 
 
 def comparison_table(evaluation: Evaluation, rows: Sequence[Row]) -> Table:
@@ -95,7 +105,7 @@ def comparison_table(evaluation: Evaluation, rows: Sequence[Row]) -> Table:
         "distance to the oracle, which makes the best single call on every task."
     )
     compared = [row for row in rows if not str(row["policy"]).startswith(("always:", RANDOM_MIX, ORACLE))]
-    return Table("comparisons", "Does routing pay?", columns, compared, note)
+    return Table("comparisons", "Does routing pay?", columns, _with_short_names(compared), note)
 
 
 def sweep_points(evaluation: Evaluation, policy: str) -> dict[float, Played]:
@@ -121,7 +131,9 @@ def sweep_table(evaluation: Evaluation, policy: str, rows: Sequence[Row], most: 
     title = f"{policy} by the value of a pass" + (
         " (upper bound)" if evaluation.is_upper_bound(policy) else ""
     )
-    return Table(policy, title, [Column("pass_value", "pass_value", "usd"), PASS_RATE, COST, OVER_MIX], shown)
+    columns = [Column("pass_value", "pass_value", "usd"), PASS_RATE, COST, OVER_MIX]
+    tunes_the_policy = (policy == AUTO_VERIFIED) == (evaluation.policy == AUTO_VERIFIED)
+    return Table(policy, title, columns, shown, detail=not tunes_the_policy)
 
 
 def budget_table(evaluation: Evaluation) -> Table:
@@ -139,4 +151,4 @@ def budget_table(evaluation: Evaluation) -> Table:
     )
     columns = [Column("budget_share", "budget", "rate"), PASS_RATE, COST, OVER_MIX]
     note = f"The budget is a share of what always calling {evaluation.best_single} costs."
-    return Table("budgets", "auto on a budget", columns, rows, note)
+    return Table("budgets", "auto on a budget", columns, rows, note, detail=True)

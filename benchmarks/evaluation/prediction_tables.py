@@ -122,4 +122,4 @@ def importance_table(evaluation: Evaluation) -> Table:
     ]
     columns = [Column("feature", "feature"), Column("effect", "effect", "number", plot=True)]
     note = "How far one standard deviation moves the average model, in probits. Negative means harder."
-    return Table("features", "Which features matter", columns, rows, note)
+    return Table("features", "Which features matter", columns, rows, note, detail=True)

@@ -1,4 +1,4 @@
-"""An evaluation as a study: its tables, its charts, its JSON, and the verdict in a sentence."""
+"""An evaluation as a study: its tables, its charts and its JSON."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,9 +10,9 @@ from benchmarks.evaluation.evaluate import ORACLE, Evaluation
 from benchmarks.evaluation.frontier import frontier_chart
 from benchmarks.evaluation.policy_tables import Row
 from benchmarks.evaluation.replay import SWEPT_POLICIES
-from benchmarks.report.cells import format_cell, format_value
+from benchmarks.evaluation.verdict import verdict
+from benchmarks.report.cells import counted, format_value
 from benchmarks.report.study import Figure, Highlight, Study, Table, to_record
-from benchmarks.statistics import Estimate
 from router.pool import AUTO_VERIFIED
 
 
@@ -37,11 +37,12 @@ def summarize(evaluation: Evaluation) -> Study:
     notes = caveats(evaluation)
     return Study(
         "Router evaluation",
-        f"{_method(evaluation)} {_verdict(evaluation, by_name)}",
+        _method(evaluation),
         parts,
         notes,
         _highlights(evaluation, by_name),
-        _to_json(evaluation, tables, sweeps) | {"notes": notes},
+        _to_json(evaluation, rows, tables, sweeps) | {"notes": notes},
+        verdict(evaluation, by_name),
     )
 
 
@@ -49,28 +50,7 @@ def _method(evaluation: Evaluation) -> str:
     method = "the given classifier"
     if evaluation.cross_validated:
         method = f"{len(evaluation.folds)}-fold cross-validation by group"
-    return f"{len(evaluation.tasks):,} recorded tasks, replayed with {method}."
-
-
-def _verdict(evaluation: Evaluation, rows: Mapping[str, Row]) -> str:
-    row, best = rows[evaluation.policy], rows[f"always:{evaluation.best_single}"]
-    gain = row["over_random_mix"]
-    judgement = "no gain from routing is shown"
-    if isinstance(gain, Estimate) and gain.low > 0:
-        judgement = "it could pay, given tests to run" if row["upper_bound"] else "routing pays"
-    elif isinstance(gain, Estimate) and gain.high < 0:
-        judgement = "routing does not pay"
-    if "placeholder" in evaluation.pool.cost_basis.values():
-        judgement += ", but some prices are only placeholders"
-    return (
-        f"{evaluation.policy} passes {_offer(row)}, and always calling {evaluation.best_single} "
-        f"{_offer(best)}. Its gain over the best random mix on the same budget is "
-        f"{format_cell(gain, 'points')} points: {judgement}."
-    )
-
-
-def _offer(row: Row) -> str:
-    return f"{format_value(row['pass_rate'], 'rate')} for {format_value(row['cost_usd'], 'usd')} a task"
+    return f"{counted(len(evaluation.tasks), 'recorded task')}, replayed with {method}."
 
 
 def _highlights(evaluation: Evaluation, rows: Mapping[str, Row]) -> list[Highlight]:
@@ -90,7 +70,10 @@ def _highlights(evaluation: Evaluation, rows: Mapping[str, Row]) -> list[Highlig
 
 
 def _to_json(
-    evaluation: Evaluation, tables: Mapping[str, Table], sweeps: Mapping[str, Sequence[Row]]
+    evaluation: Evaluation,
+    rows: Sequence[Row],
+    tables: Mapping[str, Table],
+    sweeps: Mapping[str, Sequence[Row]],
 ) -> dict[str, Any]:
     predictions = tables["predictions"].by_name()
     for name, bins in prediction_tables.calibrations(evaluation).items():
@@ -101,7 +84,7 @@ def _to_json(
     return {
         "tasks": len(evaluation.tasks),
         "auc": {name: predictions.get(name, {}).get("auc") for name in evaluation.pool.names},
-        "policies": tables["policies"].by_name(),
+        "policies": {record.pop("policy"): record for record in map(to_record, rows)},
         "best_single": evaluation.best_single,
         "cross_validated": evaluation.cross_validated,
         "trained_on": evaluation.trained_on,

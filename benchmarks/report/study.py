@@ -25,6 +25,7 @@ class Table:
     rows: Sequence[Mapping[str, Cell]]
     note: str = ""
     listing: bool = False  # a row per task: searchable on the page, and left out of the terminal
+    detail: bool = False  # left out of the terminal, to keep it short
 
     def records(self) -> list[dict[str, Any]]:
         """The rows for JSON. An estimate under `x` becomes the number `x` and the pair `x_interval`."""
@@ -69,6 +70,7 @@ class Study:
     notes: Sequence[str] = ()  # what the reader must know before trusting the figures
     highlights: Sequence[Highlight] = ()
     data: Mapping[str, Any] | None = None  # the JSON, where a command promises a shape of its own
+    verdict: str = ""  # comes first on the page, and last in the terminal, where it stays in view
 
     def tables(self) -> list[Table]:
         return [part for part in self.parts if isinstance(part, Table)]

@@ -114,9 +114,13 @@ def _legend(all_series: Sequence[Series], colours: Sequence[str], width: int) ->
 
 def _axes(x: Scale, y: Scale, frame: _Box) -> Iterator[Markup]:
     grid = f"stroke:{_GRID}"
+    free_from = 0.0
     for tick in x.ticks:
         yield _tag("path", d=f"M{x(tick)} {frame.top}V{frame.bottom}", style=grid)
-        yield _text(x.tick_label(tick), x(tick), frame.bottom + 17, "middle")
+        half = (len(x.tick_label(tick)) + 1) * _CHARACTER_WIDTH / 2
+        if x(tick) - half >= free_from:
+            yield _text(x.tick_label(tick), x(tick), frame.bottom + 17, "middle")
+            free_from = x(tick) + half
     for tick in y.ticks:
         yield _tag("path", d=f"M{frame.left} {y(tick)}H{frame.right}", style=grid)
         yield _text(y.tick_label(tick), frame.left - 7, y(tick) + 4, "end")

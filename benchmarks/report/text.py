@@ -13,10 +13,13 @@ _WIDTH = 100
 
 def render_text(study: Study) -> str:
     blocks = [f"{printable(study.title)}\n{_wrap(study.summary)}"]
-    blocks += [_table(table) for table in study.tables() if table.rows and not table.listing]
+    tables = [table for table in study.tables() if table.rows and not table.listing]
+    blocks += [_table(table) for table in tables if not table.detail]
+    if details := [table.title for table in tables if table.detail]:
+        blocks.append(_wrap(f"Also in --html and --json: {'; '.join(details)}."))
     if study.notes:
         blocks.append("\n".join(_wrap(f"Note: {note}", indent="  ") for note in study.notes))
-    return "\n\n".join(blocks)
+    return "\n\n".join(filter(None, [*blocks, _wrap(study.verdict)]))
 
 
 def _table(table: Table) -> str:

@@ -31,3 +31,15 @@ def test_the_random_mix_uses_only_entries_that_a_mix_of_others_cannot_beat(cost,
 def test_an_entry_that_was_lucky_on_a_few_tasks_is_not_the_best():
     outcomes = recorded([[0, 1], *[[1, np.nan]] * 9], [1, 2])
     assert baselines.worth_their_price(outcomes) == [0]
+
+
+@pytest.mark.parametrize(
+    ("rates", "most", "ladder"),
+    [
+        ([0.2, 0.3, 0.5, 0.8], 3, [0, 1, 3]),
+        ([0.8, 0.3, 0.7, 0.5], 3, [0, 2, 3]),
+        ([0.2, 0.8, 0.1, 0.5], 9, [0, 1, 2, 3]),
+    ],
+)
+def test_a_plan_fills_its_attempts_even_when_the_cheapest_entry_is_the_best(rates, most, ladder):
+    assert baselines.escalation_ladder(recorded([rates], [1, 2, 3, 4]), most) == ladder

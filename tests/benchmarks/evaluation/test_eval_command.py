@@ -178,3 +178,49 @@ def test_verified_routing_beats_claude_on_the_published_duo_outcomes():
     assert claude["pass_rate"] == pytest.approx(557 / 800)
     cheaper = [point for point in report["sweeps"]["auto-verified"] if point["cost_usd"] < claude["cost_usd"]]
     assert max(point["pass_rate"] for point in cheaper) >= 0.8
+
+
+def verdict(ran):
+    return " ".join(ran.out.rpartition("\n\n")[2].split())
+
+
+def test_the_terminal_ends_with_the_verdict_and_shows_one_sweep(run):
+    ran = run(easy_and_hard(), "--policy", "auto-cheap")
+    assert "routing pays. auto-verified, which runs the tests, passes 100.0%" in verdict(ran)
+    assert [line for line in ran.out.splitlines() if line.endswith("by the value of a pass")] == [
+        "auto by the value of a pass"
+    ]
+
+
+def test_a_few_lucky_tasks_do_not_show_that_routing_pays(run, tmp_path):
+    def rows(start, count):
+        return [
+            row(f"t{n}", spec_prompt(f"t{n}", 2 + n % 2), cheap=1 - n % 2, strong=n % 2)
+            for n in range(start, start + count)
+        ]
+
+    model = tmp_path / "model.json"
+    specroute("train", "--outcomes", write_rows(tmp_path / "train.jsonl", rows(0, 80)), "--out", model)
+    options = ("--classifier", model, "--policy", "auto-best")
+    few = run(rows(100, 8), *options)
+    assert "+50.0 [+" in verdict(few) and "no gain from routing is shown" in verdict(few)
+    assert "routing pays" in verdict(run(rows(100, 20), *options))
+    assert "no proof" in verdict(run(rows(0, 20), *options))
+
+
+def test_the_verdict_says_when_the_best_entry_ran_on_fewer_tasks(run):
+    rows = [row(f"t{n}", f"Question {n}", cheap=n % 2, strong=1 if n < 6 else None) for n in range(10)]
+    assert "on the 6 tasks that it ran" in verdict(run(rows))
+
+
+def test_long_plans_are_shortened_in_tables_and_whole_in_json(run):
+    rows = [row(f"t{n}", f"Question {n}", a=1, b=int(n > 0), c=int(n > 1)) for n in range(4)]
+    assert "escalate:...>c " in run(rows, pool=None).out
+    assert "escalate:a>b>c" in run(rows, "--json", pool=None).json["policies"]
+
+
+@pytest.mark.parametrize("name", ["decisions.jsonl", "decisions.csv"])
+def test_half_a_character_in_an_id_is_listed(run, tmp_path, name):
+    rows = [row("cut \ud83d", "One", cheap=1), row("plain", "Two", cheap=0)]
+    assert run(rows, "--decisions", tmp_path / name).code == 0
+    assert rb"cut \ud83d" in (tmp_path / name).read_bytes()

@@ -80,3 +80,12 @@ def test_task_text_and_model_names_stay_text(page):
 def test_it_fits_a_phone(page):
     page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_a_phone_shows_the_whole_frontier_and_the_pass_rates(page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    chart = section(page, "Frontier").get_by_role("img")
+    for part in (chart, section(page, "Policies").locator("td.rate").first):
+        box = part.bounding_box()
+        assert box["x"] + box["width"] <= 375
+    assert chart.locator("text").first.bounding_box()["height"] >= 10

@@ -57,3 +57,9 @@ def test_a_chart_is_valid_xml_whatever_its_labels_hold():
     root = ElementTree.fromstring(draw(chart))
     assert [text for text in root.itertext() if text.startswith('</text><b a="1">&')]
     assert not root.findall(".//{*}b")
+
+
+def test_crowded_axis_labels_are_thinned():
+    series = Series("", [Point(0.0002, 0.5), Point(0.1, 0.7)])
+    chart = Chart("Costs", Axis("cost", "usd", log=True), Axis("rate", "rate"), [series])
+    assert draw(chart, 300).count("$0.00") < draw(chart, 900).count("$0.00")
