@@ -111,7 +111,7 @@ def _tables(
     tables = [Table(name, title, _COLUMNS, rows, note=silent and f"No file flagged: {silent}.")]
     for start in range(0, len(models), _MODELS_PER_TABLE):
         shown = models[start : start + _MODELS_PER_TABLE]
-        columns = [_COLUMNS[0], *(Column(f"model:{model}", model) for model in shown)]
+        columns = [_COLUMNS[0], *(Column(f"model:{model}", model, "rate") for model in shown)]
         rows = [
             {"rule": rule, **{f"model:{model}": _pair(grade["models"][model]) for model in shown}}
             for rule, grade in fired.items()

@@ -21,6 +21,7 @@ from benchmarks.statistics import (
 from benchmarks.studies.records import Records, call_costs
 from classifier.run_log import Correction, Sample
 from linter.errors import SpecrouteError
+from linter.prompts.find import find_test_files
 
 Row = dict[str, Cell]
 
@@ -52,6 +53,7 @@ _LADDER_COLUMNS = (
     Column("pass_rate", "pass rate", "rate", plot=True),
     Column("retries", "retries per task", "number"),
     Column("cost_usd", "mean cost", "usd"),
+    Column("remark", ""),
 )
 
 
@@ -77,7 +79,8 @@ def effort_study(records: Records, pool: Pool, chosen: Sequence[str] = ()) -> St
         comparisons += [
             _comparison_row(recorded, low, high, pool) for high in range(len(ladder)) for low in range(high)
         ]
-        plans += [_ladder_row(recorded, length) for length in range(2, len(ladder) + 1)]
+        tests_hidden = not all(find_test_files(task.prompt) for task in tasks)
+        plans += [_ladder_row(recorded, length, tests_hidden) for length in range(2, len(ladder) + 1)]
     if not efforts:
         raise EffortError(
             f"found no model that ran the same tasks at two efforts among {list_names(pool.names, 30)}; "
@@ -96,7 +99,10 @@ def effort_study(records: Records, pool: Pool, chosen: Sequence[str] = ()) -> St
     tests_note = (
         "Fisher's exact test treats the two as separate samples. The paired test uses the shared tasks."
     )
-    plans_note = "A failed answer is retried at the next effort, without feedback. This needs tests to run."
+    plans_note = (
+        "A failed answer is retried at the next effort, without feedback. Where a prompt holds no test "
+        "file, the router could not tell a failed answer, and the figure is an upper bound."
+    )
     parts = (
         Table("efforts", "First tries", _FIRST_TRY_COLUMNS, efforts),
         Table("corrections", "Corrective prompts", _CORRECTION_COLUMNS, corrected),
@@ -186,7 +192,7 @@ def _comparison_row(recorded: Recorded, low: int, high: int, pool: Pool) -> Row:
     }
 
 
-def _ladder_row(recorded: Recorded, length: int) -> Row:
+def _ladder_row(recorded: Recorded, length: int, tests_hidden: bool) -> Row:
     played = recorded.play(np.tile(np.arange(length, dtype=np.int16), (len(recorded.passed), 1)))
     retries = np.cumprod(1 - recorded.passed[:, : length - 1], axis=1).sum(axis=1)
     return {
@@ -194,4 +200,6 @@ def _ladder_row(recorded: Recorded, length: int) -> Row:
         "pass_rate": pass_rate(played.passed),
         "retries": bootstrap_mean(retries),
         "cost_usd": bootstrap_mean(played.cost),
+        "upper_bound": tests_hidden,
+        "remark": "upper bound" if tests_hidden else "",
     }

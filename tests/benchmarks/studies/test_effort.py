@@ -3,7 +3,7 @@ from scipy import stats
 
 from classifier.run_log import Correction
 from tests.support.needs import shared_file
-from tests.support.outcomes import row, sample, write_log, write_rows
+from tests.support.outcomes import row, sample, spec_prompt, write_log, write_rows
 from tests.support.studies import specroute
 
 
@@ -71,3 +71,13 @@ def test_o1_on_livecodebench():
     rates = {item["entry"]: item["first_try_rate"] for item in result["efforts"][:3]}
     assert rates == pytest.approx({"o1-low": 489 / 646, "o1-medium": 507 / 646, "o1-high": 537 / 646})
     assert result["efforts"][0]["corrective_prompts"] is None
+
+
+@pytest.mark.parametrize(
+    ("prompt", "bound"), [("What is 2 + 2?", True), (spec_prompt("a"), False)], ids=["text", "tests"]
+)
+def test_raising_effort_without_tests_in_the_prompt_is_an_upper_bound(tmp_path, prompt, bound):
+    outcomes = write_rows(tmp_path / "in.jsonl", [row("a", prompt, **{"m-low": 0, "m-high": 1})])
+    lines = specroute("bench", "effort", outcomes).out.splitlines()
+    assert next(line for line in lines if line.startswith("m-low > ")).endswith("upper bound") == bound
+    assert specroute("bench", "effort", outcomes, "--json").json["escalations"][0]["upper_bound"] == bound
