@@ -55,6 +55,8 @@ def check_file(file: Input, job: Job) -> Report | None:
 def check_stdin(name: str | None, job: Job) -> Report:
     """With --fix the input always comes back, so that an editor's filter never empties a buffer."""
     path = name or "-"
+    if sys.stdin is None:
+        return Report(path, error="stdin is closed")
     data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         return Report(path, error=f"too large: the limit is {MAX_FILE_BYTES >> 20} MiB")

@@ -18,7 +18,9 @@ def unified_diff(path: str, original: DecodedText, fixed: str) -> bytes:
     before, after = (
         re.findall(rb"[^\n]*\n|[^\n]+", original.encode(text)) for text in (original.text, fixed)
     )
-    name = os.fsencode(os.path.normpath(path).replace(os.sep, "/").lstrip("/"))
+    # Patch tools look for the file below the working folder.
+    relative = os.path.normpath(path).removeprefix(os.path.join(os.getcwd(), ""))
+    name = os.fsencode(relative.replace(os.sep, "/").lstrip("/"))
     name += b"\t" if b" " in name else b""
     lines = [b"--- a/%s\n+++ b/%s\n" % (name, name)]
     for group in _WindowedMatcher(before, after).get_grouped_opcodes(_CONTEXT):

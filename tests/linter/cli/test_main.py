@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from linter.cli.arguments import build_parser
+from linter.cli.main import main
 from linter.paths import is_test_path
 from linter.prompts.find import benchmark_prompt
 from linter.rules.registry import RULES
@@ -263,3 +264,14 @@ def test_the_manual_shows_the_real_help():
     assert (
         build_parser().format_help().partition("options:\n")[2] in (ROOT / "docs/lint-prompt.md").read_text()
     )
+
+
+def test_the_diff_of_an_absolute_path_applies_from_the_working_folder(lint, write):
+    file = write("src/Counter.test.js", RAW)
+    assert lint("--diff", str(file.resolve())).out.startswith("--- a/src/Counter.test.js\n")
+
+
+def test_closed_stdin_is_an_error(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", None)
+    assert main(["-"]) == 2
+    assert "stdin is closed" in capsys.readouterr().err
