@@ -33,6 +33,8 @@ class Joined:
 
 
 def join_leaderboard(checkout: Path, results: Sequence[Path]) -> Joined:
+    if checkout.is_file():
+        raise OutcomesError(f"{checkout} is a file; name the checkout's folder first, then the results")
     files = {(task.folder, task.name): task for task in load_suites([checkout]).tasks}
     any_case = {(group.casefold(), name.casefold()): task for (group, name), task in files.items()}
     tasks: dict[str, Task] = {}

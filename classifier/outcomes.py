@@ -2,6 +2,7 @@
 
 import gzip
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,8 @@ from classifier.tasks import Outcome, Task, prompt_fingerprint
 from linter.files import replace_file
 
 __all__ = ["Outcome", "Task", "merge_tasks", "read_outcomes", "write_outcomes"]
+
+_WHOLE_JSON = re.compile(r"\s*(\[\s*\{|[\[{]\s*$)")
 
 
 def _completed(path: Path, rows: Iterable[tuple[int, Task]]) -> Iterator[Task]:
@@ -50,6 +53,11 @@ def _read_file(path: Path) -> Iterable[Task]:
     lines = itertools.chain(start, rest)
     if run_log.is_header(start[-1]):
         return run_log.tasks_of(run_log.parse_run_log(path, lines).samples)
+    if _WHOLE_JSON.match(start[-1]):
+        raise OutcomesError(
+            f"{path}:{len(start)}: this is a JSON array or indented JSON; put one task on each line, "
+            "as `jq -c` does"
+        )
     is_json = start[-1].lstrip().startswith("{") or ".jsonl" in path.name.casefold()
     return _completed(path, read_json_lines(path, lines) if is_json else read_spreadsheet(path, lines))
 

@@ -114,7 +114,12 @@ def _task(cells: list[str], columns: _Columns) -> Task:
         if not model:
             raise ValueError("the model is missing")
         values = (cells[places[name]] if name in places else None for name in _OUTCOME_FIELDS)
-        if outcome := parse_outcome(model, *values):
+        try:
+            outcome = parse_outcome(model, *values)
+        except ValueError as error:
+            hint = "; if the column is no model, start its heading with #" if heading else ""
+            raise ValueError(f"{error}{hint}") from error
+        if outcome:
             outcomes[sys.intern(model)] = outcome
     extras = {heading: cells[index] for heading, index in columns.extras.items() if cells[index]}
     task_id, group = fields.get("task_id", "").strip(), fields.get("group", "").strip()

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from benchmarks.leaderboard import join_leaderboard
 from benchmarks.report.arguments import output_file, refuse_to_overwrite
+from benchmarks.report.cells import counted
 from classifier.outcomes import write_outcomes
+from linter.errors import SpecrouteError
 from linter.terminal import printable
 from specroute.commands.options import add_json
 
@@ -29,6 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     refuse_to_overwrite([args.out], args.results)
+    if {".csv", ".tsv"} & {suffix.casefold() for suffix in args.out.suffixes[-2:]}:
+        raise SpecrouteError(f"--out {args.out}: the outcomes are JSON Lines, so name a .jsonl or .jsonl.gz")
     joined = join_leaderboard(args.checkout, args.results)
     write_outcomes(joined.tasks, args.out)
     models = sorted({model for task in joined.tasks for model in task.outcomes})
@@ -36,10 +40,11 @@ def run(args: argparse.Namespace) -> int:
         report = {"out": str(args.out), "tasks": len(joined.tasks), "models": models}
         print(json.dumps(report | {"unmatched": joined.unmatched}, indent=2))
         return 0
-    print(f"Wrote {len(joined.tasks):,} tasks of {len(models)} models to {printable(str(args.out))}.")
+    written = f"{counted(len(joined.tasks), 'task')} of {counted(len(models), 'model')}"
+    print(f"Wrote {written} to {printable(str(args.out))}.")
     if joined.unmatched:
         print(
-            f"warning: left out {len(joined.unmatched):,} problems that the checkout lacks, such as "
+            f"warning: left out {counted(len(joined.unmatched), 'problem')} that the checkout lacks, such as "
             + printable(joined.unmatched[0]),
             file=sys.stderr,
         )

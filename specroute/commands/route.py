@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(shown, indent=2))
     else:
         print_sections(
-            findings_text(shown["diagnostics"]),
+            findings_text(shown["diagnostics"]) if shown["features"] else "",
             features_text(shown["features"]),
             predictions_text(shown["predictions"], decision.plan),
             decision_text(decision.policy, decision.plan, decision.reason),

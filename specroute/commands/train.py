@@ -13,6 +13,7 @@ from tabulate import tabulate
 
 from benchmarks.evaluation.parallel import default_jobs
 from benchmarks.evaluation.preparing import routing_tasks
+from benchmarks.report.cells import counted
 from classifier.errors import TrainingError
 from classifier.examples import Example
 from classifier.holdout import LEAST_HELD_OUT_TASKS, Comparison, compare, hold_out_latest
@@ -77,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
     save_classifier(classifier, args.out)
     report["models"] = _model_rows(examples)
     report["borrowed"] = _borrowed(classifier, examples, models)
-    print(json.dumps(report, indent=2) if args.json else _describe(report))
+    print(json.dumps(report, indent=2) if args.json else _describe(report, args.from_scratch))
     return 0
 
 
@@ -87,6 +88,8 @@ def _check_arguments(args: argparse.Namespace) -> None:
         raise TrainingError("give --outcomes FILE…, --ledger, or both")
     if not args.out.absolute().parent.is_dir():
         raise TrainingError(f"cannot write {args.out}: the folder {args.out.parent} does not exist")
+    if args.out.is_dir():
+        raise TrainingError(f"--out {args.out} is a folder; name a file such as pool.joblib")
     if os.path.realpath(args.out) in map(os.path.realpath, args.outcomes):
         raise TrainingError(f"--out {args.out} would overwrite the outcomes")
 
@@ -163,7 +166,7 @@ def _describe_comparison(comparison: dict[str, Any] | None) -> str:
     )
 
 
-def _describe(report: dict[str, Any]) -> str:
+def _describe(report: dict[str, Any], asked_for_scratch: bool) -> str:
     rows = [
         (printable(name), row["tasks"], f"{row['pass_rate']:.1%}") for name, row in report["models"].items()
     ]
@@ -173,8 +176,10 @@ def _describe(report: dict[str, Any]) -> str:
             rows, ("model", "tasks", "passed"), colalign=("left", "right", "right"), disable_numparse=True
         ),
         "",
-        f"Trained on {report['tasks']:,} tasks, {start}, and wrote {printable(report['out'])}.",
+        f"Trained on {counted(report['tasks'], 'task')}, {start}, and wrote {printable(report['out'])}.",
     ]
+    if not report["from_shipped"] and not asked_for_scratch:
+        lines.append("The shipped weights were left out: they have already learnt some of these outcomes.")
     for name, lender in report["borrowed"].items():
         lines.append(printable(f"The pool's entry {name} has no outcomes and borrows from {lender}."))
     if "comparison" in report:

@@ -86,3 +86,17 @@ def test_the_published_duo_outcomes_are_rebuilt_exactly(tmp_path):
         for path in (tmp_path / "duo.jsonl", shared_file("outcomes/webapp1k-duo.jsonl.gz"))
     )
     assert ours == sorted(theirs, key=lambda task: task.task_id)
+
+
+@pytest.mark.parametrize(
+    ("names", "complaint"),
+    [
+        (("checkout", "results.csv", "results_duo.csv"), "name a .jsonl"),
+        (("results.csv", "checkout", "out.jsonl"), "folder first"),
+    ],
+)
+def test_mixed_up_arguments_write_nothing(join, tmp_path, names, complaint):
+    join(RESULTS)
+    *inputs, out = (tmp_path / name for name in names)
+    ran = specroute("bench", "import", *inputs, "--out", out)
+    assert (ran.code, complaint in ran.err, out.exists()) == (2, True, False)

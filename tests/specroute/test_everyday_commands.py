@@ -39,6 +39,12 @@ def test_a_windows_file_is_routed_like_a_clean_one(run, tmp_path, encoding):
     assert run("route", "CART.TEST.JS", "--json") == run("route", EXAMPLE, "--json")
 
 
+def test_route_does_not_call_a_file_clean_that_it_never_linted(run, tmp_path):
+    (tmp_path / "empty.test.js").write_text("import A from './a';\nimport B from './a';\n")
+    shown = run("route", "empty.test.js")[1]
+    assert "no test file" in shown and "Findings" not in shown
+
+
 def test_route_rejects_an_import_that_is_not_the_target(run, tmp_path):
     (tmp_path / "specroute.toml").write_text('[lint]\non_unpassable = "reject"')
     code, shown, _ = run("route", EXAMPLE, "--target", "basket.js", "--json")

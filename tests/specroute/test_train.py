@@ -10,6 +10,8 @@ from router.decision import RoutingTask, decide
 from router.ledger.recorder import Recorder
 from router.ledger.records import Attempt
 from specroute.cli import main
+from tests.support.needs import shared_rows
+from tests.support.outcomes import write_rows
 from tests.support.simulated_outcomes import features, simulate, until_first_pass
 
 POOL = """
@@ -71,6 +73,7 @@ def test_from_scratch_keeps_nothing_of_the_shipped_weights(capsys):
         (["--out", "m.joblib"], "give --outcomes"),
         (["--outcomes", "outcomes.csv", "--out", "absent/m.joblib"], "does not exist"),
         (["--outcomes", "outcomes.csv", "--out", "./outcomes.csv"], "would overwrite"),
+        (["--outcomes", "absent.csv", "--out", "."], "is a folder"),
         (["--outcomes", "absent.csv", "--out", "m.joblib"], "absent.csv"),
         (["--ledger", "--out", "m.joblib"], "ledger"),
     ],
@@ -93,3 +96,10 @@ def test_the_ledger_overturns_wrong_priors_and_the_result_is_judged_on_held_out_
     (folder / "specroute.toml").write_text('[routing]\nclassifier = "m.joblib"\n' + POOL)
     assert main(["train", "--ledger", "--out", "again.joblib"]) == 0
     assert "Not compared" in capsys.readouterr().out
+
+
+def test_it_says_why_the_shipped_weights_were_left_out(folder, capsys):
+    write_rows(folder / "seen.jsonl", shared_rows("outcomes/webapp1k-duo.jsonl.gz")[:1])
+    assert main(["train", "--outcomes", "seen.jsonl", "--out", "m.json"]) == 0
+    printed = capsys.readouterr().out
+    assert "1 task, from scratch" in printed and "already learnt" in printed
