@@ -81,6 +81,8 @@ def effort_study(records: Records, pool: Pool, chosen: Sequence[str] = ()) -> St
         ]
         tests_hidden = not all(find_test_files(task.prompt) for task in tasks)
         plans += [_ladder_row(recorded, length, tests_hidden) for length in range(2, len(ladder) + 1)]
+    if not efforts and chosen:
+        raise EffortError(f"no task has an outcome for each of {list_names(chosen)}")
     if not efforts:
         raise EffortError(
             f"found no model that ran the same tasks at two efforts among {list_names(pool.names, 30)}; "

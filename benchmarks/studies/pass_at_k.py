@@ -70,7 +70,7 @@ def pass_at_k_table(suites: Suites, pool: Pool, chosen_k: Sequence[int] = ()) ->
         Column("samples", "samples", "count"),
         *(Column(f"pass@{k}", f"pass@{k}", "rate", plot=k == 1) for k in ks),
     ]
-    note = "Pass@k needs k samples of a task; it is never extrapolated from fewer."
+    note = "Pass@k leaves out a task with fewer than k samples; it is never extrapolated."
     return Table("pass_at_k", "Pass@k", columns, rows, note)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from benchmarks.evaluation.pool import Pool, match_pool
+from benchmarks.evaluation.pool import Pool, list_names, match_pool
 from benchmarks.report.cells import counted
 from classifier import run_log
 from classifier.errors import OutcomesError
@@ -27,6 +27,7 @@ class Records:
     tasks: Sequence[Task]
     samples: Sequence[Sample]  # those with a pass or a fail; outcome files have none
     every_sample: Sequence[Sample]  # also other variants, errors and answers that wait for a verdict
+    never_judged: Sequence[str]  # the logs' entries without one pass or fail
 
     def for_pool(self, pool: Pool) -> "Records":
         tasks = (replace(task, outcomes=pool.outcomes(task)) for task in self.tasks)
@@ -34,10 +35,15 @@ class Records:
             [task for task in tasks if task.outcomes],
             _renamed(self.samples, pool),
             _renamed(self.every_sample, pool),
+            self.never_judged,
         )
 
     def notes(self) -> list[str]:
         notes = []
+        if self.never_judged:
+            notes.append(
+                f"Left out, with nothing but errors or no verdicts: {list_names(self.never_judged)}."
+            )
         if unlabelled := sum(not sample.is_label for sample in self.every_sample):
             notes.append(f"Left out: {counted(unlabelled, 'sample')} with an error or no verdict.")
         if cut_short := sum(sample.cut_short for sample in self.samples):
@@ -87,7 +93,8 @@ def read_records(paths: Sequence[Path]) -> Records:
     tasks += run_log.tasks_of(replace(sample, variant=VARIANTS[0]) for sample in samples)
     if not tasks:
         raise OutcomesError(f"{', '.join(map(str, paths))}: no sample has a pass or a fail")
-    return Records(merge_tasks(tasks), samples, every_sample)
+    never_judged = {sample.entry for sample in every_sample} - {sample.entry for sample in samples}
+    return Records(merge_tasks(tasks), samples, every_sample, sorted(never_judged))
 
 
 def _is_run_log(path: Path) -> bool:

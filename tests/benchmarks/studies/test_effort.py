@@ -81,3 +81,8 @@ def test_raising_effort_without_tests_in_the_prompt_is_an_upper_bound(tmp_path, 
     lines = specroute("bench", "effort", outcomes).out.splitlines()
     assert next(line for line in lines if line.startswith("m-low > ")).endswith("upper bound") == bound
     assert specroute("bench", "effort", outcomes, "--json").json["escalations"][0]["upper_bound"] == bound
+
+
+def test_entries_that_share_no_task_are_named(tmp_path):
+    outcomes = write_rows(tmp_path / "in.jsonl", [row("a", "A", fast=0), row("b", "B", slow=1)])
+    assert "for each of fast, slow" in specroute("bench", "effort", outcomes, "--entries", "fast", "slow").err

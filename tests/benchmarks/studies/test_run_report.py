@@ -105,3 +105,8 @@ def test_pass_at_1_is_the_mean_of_the_published_outcomes():
     result, rows = specroute("bench", "report", shared_file(name), "--json").json, shared_rows(name)
     means = {m: statistics.fmean(item["outcomes"][m]["passed"] for item in rows) for m in rows[0]["outcomes"]}
     assert {item["entry"]: item["pass@1"] for item in result["pass_at_k"]} == pytest.approx(means)
+
+
+def test_an_entry_whose_calls_all_failed_is_named(tmp_path):
+    log = write_log(tmp_path / "run.jsonl", [sample("t", "fine", "passed"), sample("t", "bad-key", "error")])
+    assert any("bad-key" in note for note in specroute("bench", "report", log, "--json").json["notes"])
