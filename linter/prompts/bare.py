@@ -10,7 +10,7 @@ from linter.prompts.truncation import OMISSION_LINE
 _MAX_DOUBTFUL_LINES = 10
 
 _CONTINUATION = r"""(?:
-    [ \t\r\n})\]] | \Z | [;(\[{](?![A-Za-z]+(?:[ ][\w']|\]\()) | \*/
+    [ \t\r\n})\]] | \Z | [;(\[{](?![A-Za-z]+(?:[ ][\w']|\]\()|\r?\n[ \t]+"[^"\n]*":) | \*/
   | >[ ]?(?:[{(=;]|\r?\n(?!>)) | [.@][\w$]+\( | from[ ]['"]
 )"""
 _DOUBTFUL_LINE = re.compile(
@@ -24,9 +24,12 @@ _IMPORTS = re.compile(
     r"""(?:import\b(?:[^'"`;()\n]++|\n(?!import))*+['"][^'"\n]{1,300}['"][^\n]{0,200}\s*+)++"""
 )
 _PACKAGE = re.compile(r"""['"]([^.'"\n][^'"\n]{0,300})['"]""")
-_FILE_BODY = re.compile(r"\n(?:export default|(?:test|it|describe)[(.])")
+_FILE_BODY = re.compile(r"\n(?:export (?:default|function|class)|(?:test|it|describe)[(.])")
+_COMPONENT_REACH = 20_000
 _PLAIN_ENDING = re.compile(r"\n\}(?:, \d+)?\);?\r?\n(?:\s*\n[^\n]\n?[^\n]?|</|--)\Z")
-_TRAILING_PROSE = re.compile(r"\}(?:, \d+)?\)(?:;|(?!;))(?=</\w|```|\.?[ \t]+[A-Za-z][^;{}]*+\Z)")
+_TRAILING_PROSE = re.compile(
+    r"""(?:\}(?:, \d+)?\)|^[})])(?:;|(?!;))(?=</\w|```|(?:["`]|\.?[ \t]+[A-Za-z])[^;{}]*+\Z)""", re.MULTILINE
+)
 
 
 def code_end(text: str, start: int) -> int:
@@ -99,7 +102,12 @@ class _ImportHistory:
         packages = _PACKAGE.findall(block.group())
         repeats = not self._packages.isdisjoint(packages)
         self._packages.update(packages)
-        return self._exports or (self._has_body and repeats)
+        return self._exports or (self._has_body and (repeats or self._heads_a_file(block)))
+
+    def _heads_a_file(self, block: re.Match[str]) -> bool:
+        """A late import stands alone, and what follows it exports nothing."""
+        body = _FILE_BODY.search(self._text, block.end() - 1, block.end() + _COMPONENT_REACH)
+        return body is not None and ("export" in body.group() or "\nimport" in block.group())
 
 
 def _trimmed(text: str, start: int, end: int) -> int:

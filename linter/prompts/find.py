@@ -15,8 +15,14 @@ from linter.prompts.truncation import is_announced_as_cut, looks_cut
 _MAX_WRAPPERS = 4
 
 _BENCHMARK_END = ". RETURN CODE ONLY."
+# After any other words, only an import that ends its line starts a file: a sentence would go on.
+_IMPORT_TO_LINE_END = r"""(?:
+    import[ ](?:[\w$ ,{}*]{1,300}[ ]from[ ])?['"][^'"\n]{1,200}['"]
+  | const[ ][\w$ ,{}:]{1,300}=[ ]?require\(['"][^'"\n]{1,200}['"]\)[\w.]{0,60}
+  | (?:import|const)[ ](?:[\w$]{1,100},[ ])?\{
+);?[ \t]{0,9}\r?\n"""
 _OPENING = re.compile(
-    rf"""(?:^|(?<=\A\ufeff))(?:
+    rf"""(?:^|(?<=^\ufeff))(?:
         (?P<fence>[ \t]*+(?:[-*][ ]|\d\.[ ])?(?P<marks>`{{3,}}+|~{{3,}}+)
                   (?!\w*[ ]?import[ ])(?P<info>[^`\n]*+)\n)
       | (?P<edit>@@[ \r\n]|\*\*\*[ ](?:Add|Update)[ ]File|[<-]{{5,9}}[ ]SEARCH)
@@ -27,8 +33,10 @@ _OPENING = re.compile(
     | (?P<benchmark>Generate[ ](?P<target>[^\n]{{1,200}}?)[ ]to[ ]pass[ ]the[ ]tests[ ]below:
         [ \t]*+(?:\r?\n){{1,2}})
     | (?<=[ :])(?P<late_fence>(?P<late_marks>`{{3,}}+)(?P<late_info>\w*+)\r?\n)
-    | (?=import[ ])(?:(?<=[:.>][ ])|(?<=>)|(?<=```)|(?<=```js[ ])|(?<=```jsx[ ]))
-      (?P<late_code>import[ ](?:[{{*]|[\w$]+(?:,[ ]|[ ]from[ ]['"])))
+    | (?=import[ ]|const[ ])(?P<late_code>
+          (?:(?<=[:.>][ ])|(?<=>)|(?<=```)|(?<=```js[ ])|(?<=```jsx[ ]))
+          import[ ](?:[{{*]|[\w$]+(?:,[ ]|[ ]from[ ]['"]))
+        | (?<=[ \t:"`]){_IMPORT_TO_LINE_END})
     | (?P<string>"(?<!\\")(?=[^"\\\n]*+\\))""",
     re.VERBOSE | re.MULTILINE,
 )

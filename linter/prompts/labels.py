@@ -35,7 +35,7 @@ _EXAMPLE = re.compile(
 
 def path_before(text: str, start: int) -> str | None:
     """The path that heads the text at `start`. A file name in the middle of a sentence is no heading."""
-    lines = text[max(0, start - _REACH) : start].lstrip("\ufeff").split("\n")
+    lines = text[max(0, start - _REACH) : start].replace("\ufeff", "").split("\n")
     for line in filter(None, map(str.strip, reversed(lines))):
         if fields := _PATH_FIELD.findall(line):
             return str("".join(fields[-1]))

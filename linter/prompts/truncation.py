@@ -35,9 +35,17 @@ _ELLIPSIS_LINE = re.compile(r"\n[ \t]*+(?:\.\.\.|…)[ \t]*+\r?(?:\n|\Z)")
 
 def is_announced_as_cut(text: str, start: int, end: int) -> bool:
     """Whether a notice just before or after `text[start:end]` says that this is only a part."""
-    before = _NOTICE_LINE.findall(_after_last_code(text[max(0, start - _REACH) : start]))
-    after = _NOTICE_LINE.findall("\n".join(text[end : end + _REACH].lstrip().split("\n")[:1]))
-    return any(_says_cut(notice) for line in before + after for notice in _CUT_NOTICE.finditer(line))
+    lead = _after_last_code(text[max(0, start - _REACH) : start])
+    next_line = text[end : end + _REACH].lstrip().partition("\n")[0]
+    # A line with a gap in it may not read as code, and then stands just outside what was found.
+    if _has_gap(lead.rstrip().rpartition("\n")[2]) or _has_gap(next_line):
+        return True
+    notices = _NOTICE_LINE.findall(lead) + _NOTICE_LINE.findall(next_line)
+    return any(_says_cut(notice) for line in notices for notice in _CUT_NOTICE.finditer(line))
+
+
+def _has_gap(text: str) -> bool:
+    return ("truncated" in text or "omitted" in text) and _CUT_INSIDE.search(text) is not None
 
 
 def _after_last_code(lead: str) -> str:
@@ -53,9 +61,7 @@ def _says_cut(notice: re.Match[str]) -> bool:
 
 def looks_cut(source: str) -> bool:
     """Whether the text itself has a gap, or stops in the middle of a statement."""
-    if ("truncated" in source or "omitted" in source) and _CUT_INSIDE.search(source):
-        return True
-    if _ELLIPSIS_LINE.search(source):
+    if _has_gap(source) or _ELLIPSIS_LINE.search(source):
         return True
     code = source.rstrip()
     last_line = code[code.rfind("\n") + 1 :]

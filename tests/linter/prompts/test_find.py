@@ -18,6 +18,10 @@ WRAPPERS = {
     ),
     "prose on the next line": (lambda code: f"Tests:\n{code}Use hooks (no classes).", None),
     "prose on the same lines": (lambda code: f"Make this pass: {code.rstrip()} Thanks!", None),
+    "after a question": (lambda code: f"Can you pass this? {code}", None),
+    "in quotes": (lambda code: f'Pass this test """{code.rstrip()}"""', None),
+    "in backticks": (lambda code: f"Pass `{code.rstrip()}` for me", None),
+    "with a byte order mark": (lambda code: f"Content of {PATH}:\n\ufeff{code}", PATH),
     "indented prose after it": (lambda code: f"{code}\n - use hooks\n - see [this](http://a.test)", None),
     "a link after it": (lambda code: f"{code}\n[docs](http://a.test)", None),
     "code on the fence's line": (lambda code: f"```js {code.rstrip()}``` please", None),
@@ -122,6 +126,36 @@ def test_several_files_are_found_in_order():
     assert [file.source for file in find_test_files(RAW + NORMALIZED)] == [RAW, NORMALIZED]
 
 
+def test_a_require_on_the_line_of_the_question_belongs_to_the_file():
+    source = "const sum = require('./sum');\n\ntest('adds', () =>\n  expect(sum(1)).toBe(1),\n);"
+    assert [file.source for file in find_test_files(f"Pass this: {source} Only code.")] == [source]
+
+
+def test_a_sentence_about_an_import_is_no_part_of_the_file():
+    [file] = find_test_files(f"Do not import Other from './Other' here\n{RAW}")
+    assert file.source == RAW
+
+
+NO_REACT = RAW.replace("import React from 'react';\n", "")
+NAMED_EXPORT = COMPONENT.replace("export default", "export")
+OTHER_TEST = (
+    "import { test } from 'vitest';\nimport sum from './sum';\n\ntest('adds', () => {\n  sum();\n});\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "sources"),
+    [
+        (NO_REACT + COMPONENT, [NO_REACT]),
+        (NAMED_EXPORT + NO_REACT, [NO_REACT]),
+        (RAW + json.dumps({"name": "shop"}, indent=2), [RAW]),
+        (RAW + OTHER_TEST, [RAW, OTHER_TEST]),
+    ],
+)
+def test_files_printed_back_to_back_are_told_apart(text, sources):
+    assert [file.source for file in find_test_files(text)] == sources
+
+
 HEAD = "".join(RAW.splitlines(True)[:9])
 
 
@@ -129,6 +163,8 @@ HEAD = "".join(RAW.splitlines(True)[:9])
     "text",
     [
         RAW.replace("Text('Count: 0')).toBe", "Te…85386 chars truncated…"),
+        f"{HEAD}\nte…85386 chars truncated…Role('button'));\n}});\n",
+        RAW.replace("import { render, screen, fireEvent } from '@testing-", "imp…85386 chars truncated…"),
         f"Warning: truncated output (original token count: 900)\nTotal output lines: 15\n\n{RAW}",
         f"Showing lines 1-9 of 15 total lines.\n\n---\n\n{HEAD}",
         f"{RAW[:-40]}... [truncated]",
