@@ -20,11 +20,11 @@ test('adds', () => { render(<App />); expect(screen.getByText('Add')).toBeVisibl
 test('deletes', () => { render(<App />); expect(screen.getByText('Delete')).toBeVisible(); });
 ```
 
-If `App` is taken or would be captured, the name is `App2`, `App3` and so on. A package keeps one of
-the names that it has. Type-only imports stay apart. Two top-level `require`s of one of the project's
-files count too, unless the test reloads modules or reassigns a name. The fix becomes unsafe when the
-file calls `eval`, when a `jest.mock` factory may depend on a name that starts with `mock`, or when one
-of the names stands in code that did not parse.
+If `App` is taken or would be captured, the name is `App2`, `App3` and so on. A package keeps one of the
+names that it has. Type-only imports stay apart, and `./a` is `./a.js`. Two top-level `require`s of one
+of the project's files count too, unless the test reloads modules or reassigns a name. The fix becomes
+unsafe when the file calls `eval`, when a `jest.mock` factory may depend on a name that starts with
+`mock`, or when one of the names stands in code that did not parse.
 """
 
 from collections.abc import Iterator

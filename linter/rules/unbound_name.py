@@ -86,8 +86,10 @@ def _finding(name: str, references: list[Reference], subject: str | None, spec: 
     tags = [reference for reference in references if reference.form == "tag"]
     if not spec.facts.modules and name in (*_TESTING_LIBRARY, *_ALWAYS_IMPORTED):
         return None  # a snippet, whose imports were left out
+    if _is_feature_test(references, source) and not _must_run(tags, spec):
+        return None
     if not (tags or _lacks_import(name, spec)) or not spec.facts.modules:
-        if source.syntax.is_flow or _is_feature_test(references, source):  # Flow has more built-ins
+        if source.syntax.is_flow:  # Flow has more built-ins
             return None
         return Finding(
             *where, f"{quote(name)} is not imported or declared here. Is it a global of your project?"
@@ -98,8 +100,11 @@ def _finding(name: str, references: list[Reference], subject: str | None, spec: 
     message = f"{quote(name)} is never imported or declared, so the test throws a ReferenceError."
     if fix is not None:
         message += f" Did you mean {quote(subject or '')}?"
-    unpassable = any(spec.certainty.must_run(reference.node) for reference in references[:_MAX_USES_CHECKED])
-    return Finding(*where, message, "error", unpassable, fix)
+    return Finding(*where, message, "error", _must_run(references, spec), fix)
+
+
+def _must_run(references: list[Reference], spec: Spec) -> bool:
+    return any(spec.certainty.must_run(reference.node) for reference in references[:_MAX_USES_CHECKED])
 
 
 def _queries_screen(source: Source) -> bool:

@@ -160,6 +160,14 @@ class _Walk:
             is_value = kind not in ("interface_declaration", "type_alias_declaration")
             self.declare(name, inner if kind == "class" else self.scope, as_value=is_value, as_type=True)
 
+    def enum_body(self, node: Node) -> None:
+        """A member's initializer can name the other members."""
+        for member in node.named_children:
+            name = member.child_by_field_name("name") or member
+            if name.type == "property_identifier":
+                self.declare(name, self.scope)
+            self.queue += member.children_by_field_name("value")
+
     def type_parameter(self, node: Node) -> None:
         children = node.named_children
         for name in children[:1]:
@@ -281,6 +289,7 @@ _KINDS: dict[Callable[[_Walk, Node], None], str] = {
         "class class_declaration abstract_class_declaration enum_declaration interface_declaration "
         "type_alias_declaration internal_module module"
     ),
+    _Walk.enum_body: "enum_body",
     _Walk.type_parameter: "type_parameter infer_type mapped_type_clause",
     _Walk.labelled_type: "index_signature required_parameter optional_parameter",
     _Walk.qualified_type: "nested_type_identifier",

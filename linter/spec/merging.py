@@ -44,7 +44,8 @@ def find_merges(source: Source) -> list[Merge]:
     for found in source.imports:
         for name in found.names:
             if name.export in ("default", "*") and _is_mergeable(found, name):
-                groups.setdefault((found.module, _is_require(found), name.export), []).append((found, name))
+                key = _resolved(found), _is_require(found), name.export
+                groups.setdefault(key, []).append((found, name))
     merges = []
     numbers = count(1)
     reloads = any(is_require for _, is_require, _ in groups) and _reloads_modules(source)
@@ -54,6 +55,11 @@ def find_merges(source: Source) -> list[Merge]:
         if len(members) > 1:
             merges.append(Merge(members, _choose_name(members, numbers, source)))
     return merges
+
+
+def _resolved(found: Import) -> str:
+    """Where `./cart.js` exists, `./cart` names it too."""
+    return found.module.removesuffix(".js") if found.is_relative else found.module
 
 
 def _is_require(found: Import) -> bool:

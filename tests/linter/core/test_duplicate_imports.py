@@ -71,6 +71,7 @@ def test_other_names_stay(code):
         ("type T = { [B: string]: A } | [B: A]", "type T = { [B: string]: App } | [B: App]"),
         ("{ interface B {} let x: B = B }", "{ interface B {} let x: B = App }"),
         ("{ enum B { X } B.X } <any>B", "{ enum B { X } B.X } <any>App"),
+        ("enum E { B = 1, C = B + A }", "enum E { B = 1, C = B + App }"),
         ("{ using B = open(A); B }", "{ using B = open(App); B }"),
     ],
 )
@@ -92,6 +93,7 @@ def test_a_taken_or_captured_name_is_not_used(code):
             ONE + "import App2 from './n';\nApp(App2)",
         ),
         ("import A from './m';\nimport App from \"./m\";\nA(App)", ONE + "App(App)"),
+        ("import A from './m';\nimport B from './m.js';\nB", ONE + "App"),
         (ONE + ONE + "App", ONE + "App"),
         ("import A from './m';\nimport { default as B } from './m';\nB", ONE + "App"),
         ("import A, { default as B } from './m';\nB", ONE + "App"),
@@ -132,6 +134,7 @@ def test_forms_of_import(before, after):
         ONE + "import * as B from './m';",
         ONE + "import { B } from './m';",
         ONE + "import B from '../m';",
+        "import A from 'chart';\nimport B from 'chart.js';",
         ONE + "import B from './m' with { type: 'text' };",
         ONE + "const B = require('./m');",
         "const A = require('./m');\nconst B = require('./m').default;",

@@ -119,6 +119,8 @@ def test_a_fault_that_may_not_run_is_only_an_error(code, fault):
         ("test('a', () => { render(<Missing />); });", ["warning"]),
         (in_tests("vi.fn(); new HTMLElement(); new Uint8Array(); <div />"), []),
         (in_tests("if (typeof Deno !== 'undefined') Deno.exit()"), []),
+        (in_tests("if (typeof Extra !== 'undefined') render(<Extra />)"), []),
+        (in_tests("console.log(typeof Extra); render(<Extra />)"), ["unpassable"]),
         (in_tests("let x: Elsewhere = 1"), []),
         ("/* global Missing */" + in_tests("<Missing />"), []),
         (in_tests("global.Missing = App; <Missing />"), []),
