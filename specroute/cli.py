@@ -2,13 +2,11 @@
 
 import argparse
 import importlib
-import os
 import sys
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 
-from linter.errors import SpecrouteError
-from linter.terminal import printable
+from linter.exiting import exit_code_of
 
 COMMANDS = {
     "route": "explain which model a test file would go to; needs no key",
@@ -66,17 +64,10 @@ def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    try:
+
+    def run() -> int:
         args = build_parser(words).parse_args(words)
         exit_code: int = args.run_command(args)
-        sys.stdout.flush()
         return exit_code
-    except BrokenPipeError:
-        # Python flushes stdout again at exit, which would report the closed pipe.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 2
-    except (SpecrouteError, OSError) as error:
-        print("specroute:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
+
+    return exit_code_of("specroute", run)

@@ -2,9 +2,7 @@
 
 import argparse
 import gc
-import io
 import os
-import sys
 from collections.abc import Sequence
 
 from linter.cli.arguments import parse_arguments
@@ -14,30 +12,14 @@ from linter.cli.output import write_reports
 from linter.cli.records import Job, Report
 from linter.cli.settings import rule_selection
 from linter.errors import SpecrouteError
-from linter.terminal import printable
+from linter.exiting import exit_code_of
 
 # Below this many files for each process, starting the processes costs more than they save.
 _FILES_PER_PROCESS = 50
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    args = parse_arguments(argv)
-    try:
-        exit_code = _run(args)
-        sys.stdout.flush()
-        return exit_code
-    except BrokenPipeError:
-        # Python flushes stdout again at exit, which would report the closed pipe.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 2
-    except (SpecrouteError, OSError) as error:
-        print("lint-prompt:", printable(str(error)), file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
+    return exit_code_of("lint-prompt", lambda: _run(parse_arguments(argv)))
 
 
 def _run(args: argparse.Namespace) -> int:

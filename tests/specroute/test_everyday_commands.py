@@ -94,6 +94,26 @@ def test_doctor_names_missing_keys_and_retired_models_but_no_key(run, tmp_path, 
     assert "sandbox" in problems
 
 
+@pytest.mark.parametrize(
+    ("lines", "code", "words"),
+    [
+        ('[server]\nhost = "192.0.2.1"', 1, "without client keys"),
+        ('[server]\napi_keys_env = "UNSET_CLIENT_KEYS"', 1, "UNSET_CLIENT_KEYS is not set"),
+        ('api_key_env = "TWO_LINES"', 1, "TWO_LINES holds a line break"),
+        ('prior = "o1-previw"', 0, "did you mean 'o1-preview'?"),
+        ('[[models]]\nname = "b"\nmodel = "lm_studio/b"', 0, "set api_base"),
+    ],
+)
+def test_doctor_finds_what_would_fail_in_serve(run, tmp_path, monkeypatch, lines, code, words):
+    monkeypatch.setenv("TWO_LINES", "one\ntwo")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    entry = '[[models]]\nname = "a"\nmodel = "openai/a"\napi_base = "http://127.0.0.1:9/v1"\n'
+    (tmp_path / "specroute.toml").write_text(entry + lines)
+    exit_code, shown, _ = run("doctor")
+    assert exit_code == code
+    assert words in shown
+
+
 def test_report_and_explain_read_the_ledger(run):
     config = load_config()
     decision = Router(config).explain_prompt(CART)
@@ -126,3 +146,16 @@ def test_routing_loads_no_heavy_library():
     loaded = set(shown.splitlines()[-1].split())
     assert "router.decision" in loaded
     assert not loaded & {"litellm", "sklearn", "numpy", "fastapi"}
+
+
+def test_a_terminal_that_shows_only_ascii_gets_escapes(tmp_path):
+    (tmp_path / "a.test.js").write_text("import A from './é';\nimport B from './é';\ntest('a', () => B);")
+    command = [
+        sys.executable,
+        "-c",
+        "from specroute.cli import main; main()",
+        "route",
+        tmp_path / "a.test.js",
+    ]
+    run = subprocess.run(command, env={"PYTHONIOENCODING": "ascii"}, capture_output=True, text=True)
+    assert (run.stderr, "./\\xe9" in run.stdout) == ("", True)
