@@ -10,7 +10,7 @@ from router.config import Config
 from router.pool import Entry
 from router.upstream.caller import Caller
 from router.upstream.encoding import Json
-from router.upstream.errors import UpstreamError, UpstreamTimeout
+from router.upstream.errors import UntranslatableRequest, UpstreamError, UpstreamTimeout
 from router.upstream.passthrough import PassThrough
 from router.upstream.reasoning import Issuers
 from router.upstream.reply import Reply
@@ -63,7 +63,8 @@ class Upstreams:
                 errors[entry.name] = error
                 if on_failure is not None:
                     on_failure(entry, error, time.monotonic() - started)
-                if entry is chosen and not error.retryable:
+                # What one protocol cannot carry, another entry's may.
+                if entry is chosen and not (error.retryable or isinstance(error, UntranslatableRequest)):
                     break
         raise errors[chosen.name]
 

@@ -16,6 +16,7 @@ _REJECTS = re.compile(
 )
 _ONLY_THIS_VALUE = re.compile(r"unsupported.value|may only be|cannot both|variant", re.IGNORECASE)
 _TOO_LARGE = re.compile(r"too large|at most|valid range|maximum|less than", re.IGNORECASE)
+_ANTHROPIC_CAP = re.compile(r"max_tokens: \d+ > (\d{1,9})")
 _WANTS_REASONING = re.compile(r"missing .?reasoning_content|reasoning_content.* passed back", re.IGNORECASE)
 _SYSTEM_ROLE = re.compile(r"""['"`]system['"`]|system (role|message)""", re.IGNORECASE)
 # Leaving one of these out would answer another question than the one asked.
@@ -36,6 +37,8 @@ def learn(quirks: Quirks, entry: Entry, sent: Request, error: UpstreamError) -> 
         return quirks
     if _WANTS_REASONING.search(error.detail):
         return replace(quirks, needs_reasoning_content=True)
+    if sent.api == "chat" and (cap := _ANTHROPIC_CAP.search(error.detail)):
+        return replace(quirks, most_output_tokens=int(cap[1]), needs_token_limit=True)
     path = _blamed_parameter(entry, sent, error)
     complaint = f"{error.code} {error.detail}"
     if path in TOKEN_LIMITS:

@@ -27,6 +27,8 @@ class Quirks:
     roles: Mapping[str, str] = field(default_factory=dict)
     token_limit_name: str | None = None
     most_output_tokens: int | None = None
+    needs_token_limit: bool = False
+    """Without one, litellm sends a limit of its own that is too high."""
     needs_reasoning_content: bool = False
 
 
@@ -96,6 +98,8 @@ def _drop(body: Json, path: str) -> None:
 
 
 def _adapt_token_limit(body: Json, quirks: Quirks) -> None:
+    if quirks.needs_token_limit and not any(map(body.get, TOKEN_LIMITS)):
+        body["max_tokens"] = quirks.most_output_tokens
     for name in TOKEN_LIMITS:
         limit = body.get(name)
         if not isinstance(limit, int):

@@ -12,7 +12,7 @@ from typing import Any
 
 from router.config import RoutingSettings
 from router.pool import Entry
-from router.upstream.encoding import Json, dumps, objects
+from router.upstream.encoding import Json, dumps, load_object, objects
 from router.upstream.endpoints import api_key, base_url, model_id
 from router.upstream.errors import (
     BrokenReply,
@@ -40,8 +40,9 @@ _CLIENT_PARAMETERS = frozenset(
 _NO_KEY = "none"
 _LONGEST_ERROR = 4000
 _LITELLM_WRAPPING = re.compile(
-    r"litellm\.\w+: |\w+Exception - |\. Handle with `litellm.*|\s*Traceback .*", re.S
+    r"litellm\.\w+: |\w+Exception - |\. Handle with `litellm.*|\s*(Traceback |Received Messages=).*", re.S
 )
+_SHAPE_ERRORS = (KeyError, IndexError, TypeError, AttributeError)
 
 
 @cache
@@ -60,6 +61,11 @@ def _load_litellm() -> Any:
     # The first count loads a vocabulary, which would otherwise happen on the event loop.
     litellm.token_counter(text="warm")
     return litellm
+
+
+def knows_provider(entry: Entry) -> bool:
+    """Loads litellm, which takes seconds."""
+    return entry.provider in _load_litellm().provider_list
 
 
 class Translator:
@@ -85,10 +91,20 @@ class Translator:
     async def send(self, entry: Entry, request: Request, *, by_responses: bool) -> WholeBody | EventSource:
         """Send a chat request; `by_responses` has litellm use OpenAI's Responses API for it."""
         arguments = self._arguments(entry, request.body, by_responses)
+        steps: list[object] = []
         try:
             litellm = await asyncio.shield(self.start_loading())
-            result = await litellm.acompletion(**arguments)
+            _check_answer_count(litellm, entry, arguments)
+            result = await litellm.acompletion(
+                **arguments, logger_fn=lambda call: steps.append(call.get("log_event_type"))
+            )
+        except UpstreamError:
+            raise
         except Exception as error:
+            # Blaming the provider would let one client's bad request cool the entry down for all.
+            if "pre_api_call" not in steps and isinstance(cause := _causes(error)[-1], _SHAPE_ERRORS):
+                problem = f"a field of the request is missing or has the wrong type: {cause}"
+                raise UntranslatableRequest(entry, problem) from None
             raise _explain(entry, error) from None
         if not request.streamed:
             return WholeBody(dumps(_to_json(result)), {})
@@ -103,9 +119,11 @@ class Translator:
         api_base = entry.api_base or base_url(entry)
         if api_base is not None and entry.provider == "anthropic":
             api_base = api_base.removesuffix("/v1")
+        # A copy, because litellm edits messages in place and a fallback needs the originals.
+        copied = json.loads(dumps(allowed))
+        _mend_call_arguments(copied.get("messages"))
         return {
-            # A copy, because litellm edits messages in place and a fallback needs the originals.
-            **json.loads(dumps(allowed)),
+            **copied,
             "model": f"{entry.provider}/{'responses/' if by_responses else ''}{model_id(entry)}",
             "api_base": api_base,
             "api_key": api_key(entry) or (_NO_KEY if api_base and entry.provider != "bedrock" else None),
@@ -113,6 +131,25 @@ class Translator:
             "max_retries": 0,
             "drop_params": True,
         }
+
+
+def _mend_call_arguments(messages: object) -> None:
+    """These providers take arguments only as an object, so one call that was cut short would end the chat."""
+    for message in objects(messages):
+        for function in objects([call.get("function") for call in objects(message.get("tool_calls"))]):
+            text = function.get("arguments")
+            if text and isinstance(text, str) and load_object(text) is None:
+                function["arguments"] = dumps({"invalid_json": text}).decode()
+
+
+def _check_answer_count(litellm: Any, entry: Entry, arguments: Json) -> None:
+    """litellm would drop `n` and return one answer."""
+    if arguments.get("n") not in (None, 1):
+        supported = litellm.get_supported_openai_params(model_id(entry), entry.provider)
+        if "n" not in (supported or ()):
+            raise UntranslatableRequest(
+                entry, "this provider gives one answer a call; leave out n", param="n"
+            )
 
 
 class _ChunkReader:
@@ -150,6 +187,8 @@ def _to_json(result: Any) -> Json:
         choice.setdefault("finish_reason", None)
         if "message" in choice:
             choice["message"].setdefault("content", None)
+            for call in choice["message"].get("tool_calls", ()):
+                call.pop("index", None)  # litellm counts the text and thinking blocks too
     return document
 
 
