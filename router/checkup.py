@@ -8,10 +8,14 @@ from typing import Literal, NamedTuple
 from classifier.features import Features
 from linter.errors import SpecrouteError
 from router.config import Config
+from router.config_mistakes import did_you_mean
 from router.ledger.database import sqlite_path
 from router.ledger.migrations import open_ledger
 from router.pool import Entry
 from router.service import Router
+from router.upstream.endpoints import api_key, base_url, lacks_address
+from router.upstream.errors import MissingKey
+from router.upstream.translated import knows_provider
 from router.verify.harness import node_problem
 from router.verify.sandbox import sandbox_problem
 
@@ -30,18 +34,29 @@ def run_checks(config: Config, today: date) -> list[Check]:
     some_key_is_set = any(entry.has_key() for entry in config.models)
     checks = []
     for entry in config.models:
-        checks += [_key(entry, some_key_is_set), *_listing(entry, today)]
+        checks += [_key(entry, some_key_is_set), *reachability(entry), *_listing(entry, today)]
     return [*checks, *_records(config), *_verifying(config), _ledger(config)]
 
 
 def _key(entry: Entry, some_key_is_set: bool) -> Check:
     if entry.key_variable is None:
         return Check(entry.name, "ok", "needs no key")
-    if entry.has_key():
-        return Check(entry.name, "ok", f"{entry.key_variable} is set")
-    return Check(
-        entry.name, "warning" if some_key_is_set else "problem", f"set {entry.key_variable} to use it"
-    )
+    if not entry.has_key():
+        status: Status = "warning" if some_key_is_set else "problem"
+        return Check(entry.name, status, f"set {entry.key_variable} to use it")
+    try:
+        api_key(entry)
+    except MissingKey as error:
+        return Check(entry.name, "problem", error.detail)
+    return Check(entry.name, "ok", f"{entry.key_variable} is set")
+
+
+def reachability(entry: Entry) -> Iterator[Check]:
+    if lacks_address(entry):
+        yield Check(entry.name, "warning", f"set api_base to the address of its {entry.provider} server")
+    elif base_url(entry) is None and entry.info is None and not knows_provider(entry):
+        advice = f'for an OpenAI-compatible server, write model = "openai/{entry.model}"'
+        yield Check(entry.name, "problem", f"{entry.provider!r} is not a provider; {advice}")
 
 
 def _listing(entry: Entry, today: date) -> Iterator[Check]:
@@ -77,10 +92,18 @@ def _records(config: Config) -> Iterator[Check]:
         yield Check("routing", "problem", str(error))
         return
     chances = classifier.predict(Features({}, has_test_file=True), [entry.ref for entry in config.models])
-    for name, chance in chances.items():
-        if chance.borrowed_from:
-            detail = f"its chance is borrowed from {chance.borrowed_from}; `specroute bench run` measures it"
-            yield Check(name, "warning", detail)
+    head = classifier.files or classifier.text
+    assert head is not None
+    for entry in config.models:
+        lender = chances[entry.name].borrowed_from
+        if entry.prior and lender == head.average.name:
+            suggestion = did_you_mean(entry.prior, (record.name for record in head.records.values()))
+            yield Check(
+                entry.name, "warning", f"prior: no model named {entry.prior!r} has a record{suggestion}"
+            )
+        if lender:
+            detail = f"its chance is borrowed from {lender}; `specroute bench run` measures it"
+            yield Check(entry.name, "warning", detail)
 
 
 def _verifying(config: Config) -> Iterator[Check]:

@@ -20,7 +20,7 @@ CONFIG_NAME = "specroute.toml"
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
-    return Path((info.context or {}).get("folder", "")) / path.expanduser()
+    return Path((info.context or {}).get("folder", "")) / os.path.expanduser(path)
 
 
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False, strict=True)]
@@ -68,7 +68,7 @@ class VerifySettings(Table):
 
 class ServerSettings(Table):
     host: str = "127.0.0.1"
-    port: int = Field(default=8900, ge=0, le=65535)
+    port: int = Field(default=8900, ge=0, le=65535, strict=True)
     workers: Count = 1
     api_keys_env: str | None = None
     allowed_hosts: tuple[str, ...] = ()

@@ -46,7 +46,8 @@ def _tables(root: type[BaseModel]) -> dict[str, type[BaseModel]]:
 def _suggest_key(location: Sequence[int | str], root: type[BaseModel]) -> str:
     key, tables = str(location[-1]), _tables(root)
     homes = [name for name, table in tables.items() if key in table.model_fields]
-    if homes:
-        return f" (it belongs in {' or '.join(f'[{home}]' for home in homes)})"
+    headings = ["[[models]]" if home == "models" else f"[{home}]" for home in homes]
+    if headings:
+        return f" (it belongs in {' or '.join(headings)})"
     known = (tables[str(location[0])] if len(location) > 1 else root).model_fields
     return did_you_mean(key, known) or f" (the keys here are {', '.join(known)})"

@@ -4,7 +4,7 @@ import os
 import re
 from functools import cached_property
 from typing import Annotated
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
@@ -19,6 +19,9 @@ _REASONING_ANSWER_TOKENS = 2000
 # These sign in through their own SDK or run locally.
 _KEYLESS_PROVIDERS = frozenset({"bedrock", "sagemaker", "vertex_ai", "ollama", "ollama_chat", "lm_studio"})
 _ODD_KEY_VARIABLES = {"together_ai": "TOGETHERAI_API_KEY", "perplexity": "PERPLEXITYAI_API_KEY"}
+# Some providers' keys are valid names, and a missing variable's name is shown in errors and logs.
+_KEY_LIKE = re.compile(r"(?=[A-Z0-9]*[a-z])(?=[A-Za-z]*[0-9]|(?:[a-z]*[A-Z]){10})[A-Za-z0-9]{24}|^AIza")
+_ENDPOINTS = ("/chat/completions", "/responses")
 
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
 Count = Annotated[int, Field(gt=0, strict=True)]
@@ -31,9 +34,16 @@ class Table(BaseModel):
 
 
 def check_variable_name(name: str | None) -> str | None:
-    if name is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+    if name is not None and (not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or _KEY_LIKE.search(name)):
         raise ValueError("must be the name of an environment variable, not the secret itself")
     return name
+
+
+def _has_valid_port(address: SplitResult) -> bool:
+    try:
+        return address.port != 0
+    except ValueError:
+        return False
 
 
 class Entry(Table):
@@ -43,7 +53,7 @@ class Entry(Table):
     prior: str | None = None
     api_base: str | None = None
     api_key_env: str | None = None
-    reasoning_effort: str | None = None
+    reasoning_effort: str | None = Field(default=None, min_length=1)
     input_price: Dollars | None = None
     output_price: Dollars | None = None
     output_tokens: Count | None = None
@@ -69,8 +79,13 @@ class Entry(Table):
         parts = urlsplit(address)
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise ValueError("must be a URL such as http://127.0.0.1:8080/v1")
-        if parts.password:
-            raise ValueError("must not hold a password; name a variable in api_key_env")
+        if parts.username or parts.password:
+            raise ValueError("must not hold a user or a password; name a variable in api_key_env")
+        if not _has_valid_port(parts):
+            raise ValueError("must have a port from 1 to 65535, or none")
+        for endpoint in _ENDPOINTS:
+            if parts.path.rstrip("/").endswith(endpoint):
+                raise ValueError(f"must end before {endpoint}, which is added to it")
         return address.rstrip("/")
 
     @cached_property

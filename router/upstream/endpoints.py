@@ -32,6 +32,11 @@ def base_url(entry: Entry) -> str | None:
     return entry.api_base or _OPENAI_COMPATIBLE[entry.provider]
 
 
+def lacks_address(entry: Entry) -> bool:
+    """Whether the entry names a kind of server that the user runs, but not where."""
+    return entry.provider in _OPENAI_COMPATIBLE and base_url(entry) is None
+
+
 def serves_responses(entry: Entry) -> bool:
     """Whether a Responses request is first tried as it is, rather than translated to chat."""
     return entry.provider in ("openai", "litellm_proxy")

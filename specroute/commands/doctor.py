@@ -2,8 +2,10 @@ import argparse
 import json
 from datetime import date
 
-from router.checkup import run_checks
-from router.config import load_config
+from proxy.access import AccessPolicy
+from router.checkup import Check, run_checks
+from router.config import ServerSettings, load_config
+from router.errors import ConfigError
 from specroute.commands.decision_text import table
 from specroute.commands.options import add_config, add_json
 
@@ -14,9 +16,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    checks = run_checks(load_config(args.config), date.today())
+    config = load_config(args.config)
+    checks = [*run_checks(config, date.today()), _access(config.server)]
     if args.json:
         print(json.dumps([check._asdict() for check in checks], indent=2))
     else:
         print(table(("subject", "status", "detail"), checks))
     return int(any(check.status == "problem" for check in checks))
+
+
+def _access(server: ServerSettings) -> Check:
+    try:
+        AccessPolicy(server)
+    except ConfigError as error:
+        return Check("server", "problem", str(error))
+    return Check("server", "ok", "asks for a client key" if server.api_keys_env else "loopback only, no key")

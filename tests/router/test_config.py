@@ -49,6 +49,12 @@ def test_windows_files_read_the_same(load, encoding):
         (ENTRY + "input_price = -1", "models[1].input_price: should be greater than or equal to 0"),
         (ENTRY + "input_price = nan", "models[1].input_price"),
         (ENTRY + 'api_base = "localhost:80"', "models[1].api_base: must be a URL"),
+        (ENTRY + 'api_base = "http://localhost:99999/v1"', "models[1].api_base: must have a port"),
+        (ENTRY + 'api_base = "http://localhost/v1/chat/completions"', "must end before /chat/completions"),
+        (ENTRY + 'api_base = "http://token@localhost/v1"', "must not hold a user"),
+        (ENTRY + 'reasoning_effort = ""', "models[1].reasoning_effort"),
+        (ENTRY.replace("models", "model"), "model: unknown key (it belongs in [[models]])"),
+        ("[server]\nport = true", "server.port: should be a valid integer"),
         (ENTRY * 2, "models[2]: the name 'a' is taken by models[1]"),
         (ENTRY.replace('"a"', '"auto"'), "'auto' is a policy"),
         (ENTRY.replace('"a"', '"a\\r\\nX: y"'), "models[1].name: must be printable"),
@@ -74,6 +80,21 @@ def test_a_pasted_secret_is_not_repeated(load, key):
         load(f'{ENTRY}{key} = "sk-secret-123"')
     assert key in str(caught.value)
     assert "secret-123" not in str(caught.value)
+
+
+@pytest.mark.parametrize("secret", ["gsk_" + "Ab1cD" * 8, "hf_" + "aBcDe" * 7, "c0ffee12" * 4])
+def test_a_key_that_could_be_a_variables_name_is_refused(load, secret):
+    with pytest.raises(SpecrouteError, match="not the secret itself"):
+        load(f'{ENTRY}api_key_env = "{secret}"')
+
+
+@pytest.mark.parametrize("name", ["AZURE_OPENAI_EASTUS2_PRODUCTION_KEY", "myCompanyOpenAiProductionKey"])
+def test_a_long_name_is_no_key(load, name):
+    assert load(f'{ENTRY}api_key_env = "{name}"').models[0].key_variable == name
+
+
+def test_an_unknown_users_home_is_left_for_the_reader_of_the_file_to_report(load):
+    assert load('[routing]\nclassifier = "~no-such-user/a.joblib"').routing.classifier.name == "a.joblib"
 
 
 def test_the_commented_example_shows_the_defaults_and_every_line_of_it_is_valid(load):

@@ -11,6 +11,8 @@ import openai
 import pytest
 from openai.types.responses import Response
 
+from router.checkup import reachability
+from router.pool import Entry
 from router.upstream import translated
 from router.upstream.errors import UntranslatableRequest, UpstreamError, UpstreamTimeout, UpstreamUnreachable
 from router.upstream.usage import Usage
@@ -27,7 +29,7 @@ from tests.support.upstream_calls import (
     read_with_sdk,
     responses,
 )
-from tests.support.upstreams import Fail, FakeProvider, Hang, Say, ToolCall, refused_api_base
+from tests.support.upstreams import Fail, FakeProvider, Hang, Raw, Say, ToolCall, refused_api_base
 
 # litellm filters these warnings about its own code, but pytest resets the filters.
 pytestmark = pytest.mark.filterwarnings("ignore:.*`ReadOnly` qualifier", "ignore:Accessing the .model_")
@@ -263,3 +265,66 @@ async def test_tools_move_to_the_responses_api_when_openai_says_so(provider):
     assert len(first["choices"][0]["message"]["tool_calls"]) == 2
     assert provider.requests[1].body["reasoning"]["effort"] == "high"
     assert [got.path.split("/")[2] for got in provider.requests] == ["chat", "responses", "responses", "chat"]
+
+
+@both_ways
+@pytest.mark.parametrize("fields", [{"tools": [{"type": "function"}]}, {"max_tokens": "many"}, {"n": 2}])
+async def test_a_request_that_cannot_be_translated_is_not_the_providers_fault(
+    provider, claude, fields, streamed
+):
+    upstreams, entry = claude
+    with pytest.raises(UntranslatableRequest):
+        await upstreams.open(entry, chat(stream=streamed, **fields))
+    assert (upstreams.is_cooling(entry), provider.requests) == (False, [])
+
+
+async def test_a_reply_that_cannot_be_translated_is(provider, claude):
+    upstreams, entry = claude
+    provider.script(Raw(b'{"type": "message"}'))
+    with pytest.raises(UpstreamError) as caught:
+        await upstreams.open(entry, chat())
+    assert (caught.value.status, upstreams.is_cooling(entry)) == (502, True)
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [chat(n=2), chat(tools=[{"type": "custom", "custom": {"name": "patch"}}]), responses(background=True)],
+)
+async def test_a_request_that_the_chosen_protocol_cannot_carry_goes_to_the_next_entry(provider, request_):
+    async with pool(provider.entry("claude", SONNET), provider.entry("gpt")) as (upstreams, *entries):
+        assert (await upstreams.open_first(entries, request_)).entry.name == "gpt"
+
+
+async def test_a_call_that_was_cut_short_does_not_end_the_conversation(provider, claude):
+    upstreams, entry = claude
+    call = {"id": "call_1", "type": "function", "function": {"name": "read", "arguments": '{"path":'}}
+    result = {"role": "tool", "tool_call_id": "call_1", "content": "Invalid arguments."}
+    await upstreams.complete(
+        entry, [*HELLO, {"role": "assistant", "tool_calls": [call]}, result], tools=[READ]
+    )
+    assert provider.requests[0].body["messages"][1]["content"][0]["input"] == {"invalid_json": '{"path":'}
+
+
+async def test_whole_tool_calls_carry_no_position_among_other_blocks(provider, claude):
+    provider.script(Say("Reading.", CALLS))
+    message = (await answer(*claude, chat(tools=[READ])))["choices"][0]["message"]
+    assert [sorted(call) for call in message["tool_calls"]] == [["function", "id", "type"]] * 2
+
+
+async def test_an_unlisted_models_output_limit_is_learnt_when_the_client_gives_none(provider):
+    refusal = Fail(400, "max_tokens: 128000 > 8192, which is the maximum allowed number of output tokens")
+    provider.default = lambda received: refusal if received.body["max_tokens"] > 8192 else Say("ok")
+    async with pool(provider.entry("old", "anthropic/claude-unlisted")) as (upstreams, entry):
+        await upstreams.complete(entry, HELLO)
+        await upstreams.complete(entry, HELLO, max_completion_tokens=50)
+    assert [received.body["max_tokens"] for received in provider.requests[-2:]] == [8192, 50]
+
+
+def test_doctor_names_a_prefix_that_is_no_provider(provider):
+    rows = [
+        provider.entry("local", "Qwen/Qwen3-Coder"),
+        provider.entry("claude", "anthropic/claude-unlisted"),
+    ]
+    [check] = [check for row in rows for check in reachability(Entry(**row))]
+    assert (check.subject, check.status) == ("local", "problem")
+    assert 'model = "openai/Qwen/Qwen3-Coder"' in check.detail
