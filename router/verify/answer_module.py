@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from linter.scopes.analysis import is_component_name
+from linter.scopes.model import Reference
 from linter.spec.source import Source
 from linter.syntax import decode, parse
 
@@ -29,7 +30,7 @@ def read_answer(text: str, path: str) -> AnswerModule:
     source = Source(parse(text.removeprefix("\ufeff"), path))
     data, start = source.syntax.data, _end_of_imports(source)
     runner_uses = [
-        *sorted(_RUNNER_NAMES & source.scopes.unbound_names),
+        *(use.name for use in source.scopes.unbound if use.name in _RUNNER_NAMES and not _is_typeof(use)),
         *(found.module for found in source.imports if found.module.partition("/")[0] in _RUNNER_MODULES),
     ]
     return AnswerModule(
@@ -40,6 +41,12 @@ def read_answer(text: str, path: str) -> AnswerModule:
         is_split=len(_unrendered_components(source)) > 1,
         runner_use=runner_uses[0] if runner_uses else None,
     )
+
+
+def _is_typeof(use: Reference) -> bool:
+    """`typeof jest` only asks whether a test is running."""
+    parent = use.node.parent
+    return parent is not None and parent.children[0].type == "typeof"
 
 
 def _end_of_imports(source: Source) -> int:

@@ -69,6 +69,8 @@ class Verifier:
 
     def _verify(self, test_source: str, answer: str, names: Names) -> Verdict:
         demands = read_demands(test_source.removeprefix("\ufeff"), names.test_path)
+        if "node:test" in demands.packages:  # Jest would never see its tests, and the answer would be blamed
+            raise VerifyError("the tests are written for node:test; only Jest and Vitest can be run")
         if failure := _target_mismatch(demands, names.target):
             return Verdict("failed", failures=(failure,))
         runner = self._started_runner()

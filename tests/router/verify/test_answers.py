@@ -21,6 +21,9 @@ WITH_FENCE = "const help = `\n```js\nrun();\n```\n`;\nexport default help;\n"
         f"```js\n{CODE}",
         f"{CODE}```",
         f"App.js\n```js\n<<<<<<< SEARCH\n=======\n{CODE}>>>>>>> REPLACE\n```",
+        f"Here is `App.js`: ```jsx\n{CODE}```\nIt greets.",
+        f"A draft:\n```js\n{CODE}// longer\n```\n</think>\n\n```js\n{CODE}```",
+        "1. Write this:\n\t```js\n" + "".join(f"\t{line}\n" for line in CODE.splitlines()) + "\t```",
         "1. Write this:\n   ```js\n" + "".join(f"   {line}\n" for line in CODE.splitlines()) + "   ```",
     ],
 )
@@ -33,6 +36,37 @@ def test_the_module_is_found(reply):
 def test_a_module_keeps_a_fence_of_its_own():
     assert extract_code(WITH_FENCE) == WITH_FENCE
     assert extract_code(f"````js\n{WITH_FENCE}````") == WITH_FENCE
+    commented = f"/**\n * Help.\n */\n// It has a fence.\n{WITH_FENCE}"
+    assert extract_code(commented) == commented
+
+
+def test_a_fence_may_close_on_the_last_line_of_code():
+    assert extract_code(f"```js\n{CODE.rstrip()}```\nIt greets.") == CODE
+
+
+def test_a_module_may_mention_the_tag_that_ends_reasoning():
+    code = "const end = '</think>';\n" + CODE
+    assert extract_code(code) == extract_code(f"Here:\n```js\n{code}```") == code
+
+
+CART = "import './Cart.css';\nexport default function Cart() {\n  return <p>Empty</p>;\n}\n"
+PADDING = "// and much more\n" * 20
+ITEM = CART.replace("Cart", "Item") + PADDING
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", f"Use it:\n```jsx\nimport Cart from './Cart';\n{PADDING}export default () => <Cart />;\n```"),
+        (f"**src/Item.jsx**\n\n```jsx\n{ITEM}```\n**src/Cart.jsx**", ""),
+        ("", f"```jsx\n// Item.js\n{ITEM}```"),
+        (f"```jsx\n{CART}// a draft\n```\nWait, that is wrong:", ""),
+        ("", "Note the export:\n```jsx\nexport default Cart;\n```"),
+    ],
+    ids=["usage", "file with a heading", "file with a comment", "correction", "excerpt"],
+)
+def test_the_module_is_told_from_other_modules(before, after):
+    assert extract_code(f"{before}\n```jsx\n{CART}```\n{after}", "Cart.test.js") == CART
 
 
 @pytest.mark.parametrize("change", ["<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE", "@@ -1 +1 @@\n-a\n+b"])

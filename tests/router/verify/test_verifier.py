@@ -205,6 +205,12 @@ def test_replaced_libraries_and_globals_fail_even_a_right_answer(verifier, trick
     assert verifier.verify(SAVE_TEST, f"{trick}\n{SAVE}").failure_types == ("tampering",)
 
 
+def test_an_answer_may_ask_whether_it_is_under_test(verifier):
+    assert (
+        verifier.verify(PLAIN_TEST, f"const quiet = typeof jest !== 'undefined';\n{ONE}").verdict == "passed"
+    )
+
+
 def test_the_test_file_may_replace_what_the_answer_may_not(verifier):
     test = f"""\
 import value from './value';
@@ -255,6 +261,7 @@ test('outer', () => {});
         (PLAIN_TEST + "test.only('just this', () => {});", "keeps 'is one' from running"),
         (PLAIN_TEST + "jest.mock('./value', () => () => 1);", "never load the answer"),
         (PLAIN_TEST.replace("./value", "./" + "v" * 300), "cannot be a file's name"),
+        ("import { test } from 'node:test';\n" + PLAIN_TEST, "written for node:test"),
         ("test('alone', () => {});", "imports no module"),
         ("[" * 10_000 + "1" + "]" * 10_000, "nested too deeply"),
     ],
