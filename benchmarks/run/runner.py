@@ -43,21 +43,22 @@ class Runner:
         return self._calls(self.jobs)
 
     def drop_unverifiable(self, checker: Checker) -> list[str]:
-        """Try an empty answer for each set of imports, so as to buy no answer that cannot be judged."""
+        """Try an empty answer for each set of needs, so as to buy no answer that cannot be judged."""
         waiting = {job.task.task_id: job.task for job in self.jobs if self._sample(job).answer is None}
         dropped = {}
         while waiting:
-            trials = list({task.imports: task for task in waiting.values()}.values())
+            trials = list({task.needs: task for task in waiting.values()}.values())
             sound = set()
-            for position, verdict in checker([_check(task, _EMPTY_ANSWER) for task in trials]):
+            verdicts = checker([_check(task, _EMPTY_ANSWER) for task in trials])
+            for position, verdict in progress_bar(verdicts, len(trials), "Trying the tests", "file"):
                 if verdict.verdict == "error":
                     dropped[trials[position].task_id] = f"{trials[position].path}: {verdict.error}"
                 else:
-                    sound.add(trials[position].imports)
+                    sound.add(trials[position].needs)
             waiting = {
                 name: task
                 for name, task in waiting.items()
-                if task.imports not in sound and name not in dropped
+                if task.needs not in sound and name not in dropped
             }
         self.jobs = [job for job in self.jobs if job.task.task_id not in dropped]
         return sorted(dropped.values())
@@ -101,15 +102,15 @@ class Runner:
             self.problems[str(result)] = None
 
     def _verify(self, jobs: Sequence[Job], checker: Checker) -> None:
-        checks = [_check(job.task, extract_code(_latest(self._sample(job)).answer or "")) for job in jobs]
+        checks = [_check(job.task, _latest(self._sample(job)).answer or "") for job in jobs]
         for position, verdict in progress_bar(checker(checks), len(checks), "Verifying", "answer"):
             self._journal.keep(_with_verdict(self._sample(jobs[position]), verdict))
             if verdict.error:
                 self.problems[f"{jobs[position].task.task_id}: {verdict.error}"] = None
 
 
-def _check(task: SuiteTask, code: str) -> Check:
-    return Check(task.source, code, str(task.path), task.target)
+def _check(task: SuiteTask, reply: str) -> Check:
+    return Check(task.source, extract_code(reply, task.target), str(task.path), task.target)
 
 
 def _latest(sample: Sample) -> Sample | Correction:

@@ -30,8 +30,8 @@ class SuiteTask:
     source: str
     target: str
     """The file that the model is asked for."""
-    imports: frozenset[str]
-    """What the file needs besides the answer."""
+    needs: frozenset[str]
+    """The verifier can run all tasks with the same needs, or none of them."""
 
     @property
     def task_id(self) -> str:
@@ -107,21 +107,21 @@ def _read_task(root: Path, path: Path) -> SuiteTask:
     if len(folders) > 2 and folders[-2] == "react" and folders[-3] in CHECKOUT_SUITES and _is_plain_js(path):
         # The benchmark asks for this file even where the test imports another.
         suite, folder, target = CHECKOUT_SUITES[folders[-3]], folders[-1], name + demands.suffix
-        imports = demands.packages
+        needs = demands.packages + (demands.own_modules if len(demands.own_modules) != 1 else ())
     else:
         suite, folder = root.name, "/".join(path.parent.relative_to(root).parts)
-        target, imports = _target_and_imports(demands, path)
-    return SuiteTask(suite, folder, name, path, source, target, frozenset(imports))
+        target = _target(demands, path)
+        # A user's file may also fail to load for its syntax or its set-up, so no other can stand in for it.
+        needs = demands.packages if root == STARTER_FOLDER else (str(path),)
+    return SuiteTask(suite, folder, name, path, source, target, frozenset(needs))
 
 
 def _is_plain_js(path: Path) -> bool:
     return path.name.lower().endswith(".test.js")
 
 
-def _target_and_imports(demands: Demands, path: Path) -> tuple[str, tuple[str, ...]]:
-    def beside(module: str) -> str:
-        return file_for(module, path.as_posix(), demands.suffix)
+def _target(demands: Demands, path: Path) -> str:
+    def exists(module: str) -> bool:
+        return os.path.exists(file_for(module, path.as_posix(), demands.suffix))
 
-    module = module_under_test(demands, [path.name], exists=lambda module: os.path.exists(beside(module)))
-    helpers = (beside(other) for other in demands.own_modules if other != module)
-    return file_for(module, "", demands.suffix), (*demands.packages, *helpers)
+    return file_for(module_under_test(demands, [path.name], exists), "", demands.suffix)

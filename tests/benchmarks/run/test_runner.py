@@ -130,12 +130,22 @@ def test_an_unpassable_task_is_never_corrected_and_may_be_rejected(bench):
         bench.prepare(lint={"on_unpassable": "reject"})
 
 
-def test_a_task_that_cannot_be_verified_is_dropped_before_it_is_paid_for(bench):
-    bench.write({"needy/Counter.test.js": "import 'no-such-package';\n" + COUNTER_TEST})
+@pytest.mark.parametrize(
+    ("folder", "line", "cause"),
+    [
+        ("", "import 'no-such-package';", "needs no-such-package"),
+        ("", "startServer();", "does not load"),
+        ("tests/react/", "import Other from '../Counter';", "needs ./Counter"),
+    ],
+    ids=["package", "set-up", "second module in a checkout"],
+)
+def test_a_task_that_cannot_be_verified_is_dropped_before_it_is_paid_for(bench, folder, line, cause):
+    files = {"a/Counter.test.js": f"{line}\n{COUNTER_TEST}", "b/Counter.test.js": COUNTER_TEST}
+    bench.write({folder + name: source for name, source in files.items()})
     runner = bench.prepare()
     [reason] = runner.drop_unverifiable(bench.checker)
-    assert "needs no-such-package" in reason
-    assert [call.key[1] for call in runner.due_calls()] == ["suite/Counter"]
+    assert cause in reason
+    assert sorted(job.task.folder for job in runner.jobs) == ["", "b"]
 
 
 def test_a_log_is_not_continued_with_another_set_up(bench):
