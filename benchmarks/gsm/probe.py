@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from joblib import Parallel, delayed
-from tqdm import tqdm
 
 from benchmarks.gsm.grading import grade
 from benchmarks.gsm.prompts import Question
 from benchmarks.journal import Journal, with_result
-from benchmarks.paid_calls import Call, CallSettings, Spending, make_calls
+from benchmarks.paid_calls import Call, CallSettings, make_calls
+from benchmarks.progress import progress_bar
 from classifier.run_log import Sample, SampleKey, TestResult
 from router.config import Config
 from router.pool import Entry
@@ -38,6 +38,10 @@ class Probe:
     def samples(self) -> list[Sample]:
         return [self._journal[key] for key in self._questions]
 
+    @property
+    def spent_usd(self) -> float:
+        return self._journal.spent_usd
+
     def calls(self) -> list[Call[SampleKey]]:
         """The calls that have no answer yet."""
         return [
@@ -46,17 +50,19 @@ class Probe:
             if sample.answer is None
         ]
 
-    def run(self, settings: CallSettings) -> Spending:
+    def run(self, settings: CallSettings) -> list[str]:
+        """Returns why any question is left without an answer."""
         with self._journal.writing():
-            spending = make_calls(self._config, self.calls(), settings, self._record, self._journal.spent_usd)
+            spending = make_calls(self._config, self.calls(), settings, self._record, self.spent_usd)
             ungraded = [
                 sample for sample in self.samples if sample.answer is not None and not sample.is_label
             ]
             pool = Parallel(self._config.verify.workers, prefer="threads", return_as="generator")
             graded = pool(delayed(self._grade)(sample) for sample in ungraded)
-            for sample in tqdm(graded, total=len(ungraded), desc="Grading", unit="answer", disable=None):
+            for sample in progress_bar(graded, len(ungraded), "Grading", "answer"):
                 self._journal.keep(sample)
-        return spending
+        errors = (f"{sample.entry}: {sample.error}" for sample in self.samples if sample.verdict == "error")
+        return [*spending.stops, *dict.fromkeys(errors)]
 
     def _record(self, call: Call[SampleKey], result: Reply | UpstreamError) -> None:
         self._journal.keep(with_result(self._journal[call.key], result))

@@ -1,21 +1,26 @@
 import argparse
 import json
-import sys
 from pathlib import Path
 
-from benchmarks.cost_estimate import estimate, estimate_table
 from benchmarks.gsm.pairs import MAX_PAIRS, Pair, build_pairs
 from benchmarks.gsm.probe import TEMPERATURE, Probe
 from benchmarks.gsm.problems import read_problems
 from benchmarks.gsm.prompts import CODE, FORMS, questions
 from benchmarks.gsm.study import gsm_study
-from benchmarks.report.arguments import output_file
+from benchmarks.report.arguments import output_file, refuse_to_overwrite
 from benchmarks.report.output import add_output_arguments, show
 from linter.errors import SpecrouteError
 from router.config import load_config
 from router.verify.sandbox import sandbox_problem
-from specroute.commands.call_options import add_call_options, at_least, call_settings, chosen_entries
+from specroute.commands.call_options import (
+    add_call_options,
+    at_least,
+    call_settings,
+    chosen_entries,
+    show_estimate,
+)
 from specroute.commands.options import add_config
+from specroute.commands.suite_options import first_few
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    refuse_to_overwrite([args.out, args.html], [args.problems, args.config])
     pairs = build_pairs(read_problems(args.problems), args.pairs, args.seed)
     if not pairs:
         raise SpecrouteError(f"{args.problems}: no answer can replace a number of another problem")
@@ -40,16 +46,13 @@ def run(args: argparse.Namespace) -> int:
         return 0
     config = load_config(args.config)
     probe = Probe(config, chosen_entries(args, config), list(questions(pairs, args.forms)), args.out)
-    estimates = estimate(probe.calls())
-    print(f"{len(pairs)} pairs\n{estimate_table(estimates)}", file=sys.stderr)
+    show_estimate(probe.calls(), probe.spent_usd, args, [f"Pairs: {len(pairs):,}."])
     if args.dry_run:
-        if args.json:
-            print(json.dumps({name: vars(each) for name, each in estimates.items()}))
         return 0
-    if CODE in args.forms and not config.verify.unsafe_no_sandbox and (problem := sandbox_problem()):
-        raise SpecrouteError(f"the code form runs the answers; --forms prose does not. There is {problem}")
-    spending = probe.run(call_settings(args, TEMPERATURE))
-    show(gsm_study(probe.samples, spending.stops), args)
+    if CODE in args.forms and not config.verify.unsafe_no_sandbox and (cause := sandbox_problem()):
+        raise SpecrouteError(f"the code form runs the answers; --forms prose does not. There is {cause}")
+    problems = probe.run(call_settings(args, TEMPERATURE))
+    show(gsm_study(probe.samples, first_few(problems)), args)
     return 0 if all(sample.is_label for sample in probe.samples) else 2
 
 

@@ -1,11 +1,7 @@
 """`specroute bench run`"""
 
 import argparse
-import json
-import sys
-from dataclasses import asdict
 
-from benchmarks.cost_estimate import estimate, estimate_table
 from benchmarks.journal import Journal
 from benchmarks.paid_calls import check_keys
 from benchmarks.report.arguments import count, output_file, refuse_to_overwrite
@@ -17,9 +13,15 @@ from benchmarks.run.runner import Runner
 from benchmarks.run.summary import summarize
 from benchmarks.suites.loading import load_suites
 from linter.errors import SpecrouteError
-from linter.terminal import printable
 from router.config import Config, load_config
-from specroute.commands.call_options import add_call_options, amount, at_least, call_settings, chosen_entries
+from specroute.commands.call_options import (
+    add_call_options,
+    amount,
+    at_least,
+    call_settings,
+    chosen_entries,
+    show_estimate,
+)
 from specroute.commands.options import add_config
 from specroute.commands.suite_options import add_suites, first_few, report_skipped
 
@@ -67,7 +69,8 @@ def run(args: argparse.Namespace) -> int:
     plan = plan_run(choose_tasks(suites.tasks, args.limit), entries, config.lint, args.variants, args.samples)
     journal = Journal(args.out, _log_settings(args, config))
     runner = Runner(config, plan.jobs, journal, args.corrections)
-    _show_estimate(runner, journal, args)
+    to_come = ["Corrections of answers that are still to fail come on top."] if args.corrections else []
+    show_estimate(runner.due_calls(), journal.spent_usd, args, to_come)
     if args.dry_run:
         return 0
     if runner.unfinished():
@@ -85,23 +88,6 @@ def run(args: argparse.Namespace) -> int:
 def _log_settings(args: argparse.Namespace, config: Config) -> dict[str, object]:
     chosen = ("suites", "samples", "variants", "corrections", "temperature", "max_tokens")
     return {name: getattr(args, name) for name in chosen} | {"lint": config.lint.model_dump()}
-
-
-def _show_estimate(runner: Runner, journal: Journal, args: argparse.Namespace) -> None:
-    estimates = estimate(runner.due_calls())
-    if args.dry_run and args.json:
-        by_entry = {name: asdict(each) for name, each in estimates.items()}
-        print(json.dumps({"estimate": by_entry, "spent_usd": journal.spent_usd}, indent=2))
-        return
-    lines = [
-        estimate_table(estimates),
-        f"Budget: ${args.budget:g}, of which {printable(str(args.out))} has used ${journal.spent_usd:.4f}.",
-    ]
-    if args.corrections:
-        lines.append("Corrections of answers that are still to fail come on top.")
-    if journal.spent_usd + sum(each.cost_usd or 0 for each in estimates.values()) > args.budget:
-        lines.append("The estimate is over the budget, so expect the run to stop early.")
-    print(*lines, sep="\n", file=sys.stdout if args.dry_run else sys.stderr, flush=True)
 
 
 def _carry_out(runner: Runner, journal: Journal, config: Config, args: argparse.Namespace) -> None:

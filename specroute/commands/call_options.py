@@ -1,10 +1,17 @@
 """Options of the commands that make many paid calls."""
 
 import argparse
+import json
 import math
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 
-from benchmarks.paid_calls import CallSettings
+from benchmarks.cost_estimate import estimate, estimate_table
+from benchmarks.paid_calls import Call, CallSettings
+from benchmarks.report.arguments import dollars
+from classifier.run_log import SampleKey
+from linter.terminal import printable
 from router.config import Config
 from router.pool import Entry
 
@@ -37,7 +44,7 @@ def add_call_options(parser: argparse.ArgumentParser) -> None:
     add("--dry-run", action="store_true", help="show the estimated cost and call nothing")
     add(
         "--budget",
-        type=amount,
+        type=dollars,
         default=usual.budget_usd,
         metavar="USD",
         help="the most to spend, earlier runs of the same log included (default: %(default)g)",
@@ -82,3 +89,22 @@ def call_settings(args: argparse.Namespace, temperature: float | None = None) ->
 def chosen_entries(args: argparse.Namespace, config: Config) -> list[Entry]:
     entries = map(config.entry, args.models) if args.models else config.models
     return list({entry.name: entry for entry in entries}.values())
+
+
+def show_estimate(
+    calls: Sequence[Call[SampleKey]], spent_usd: float, args: argparse.Namespace, notes: Sequence[str]
+) -> None:
+    """The estimate is the result of a dry run, and otherwise goes to stderr."""
+    estimates = estimate(calls)
+    if args.dry_run and args.json:
+        by_entry = {name: asdict(each) for name, each in estimates.items()}
+        print(json.dumps({"estimate": by_entry, "spent_usd": spent_usd}, indent=2))
+        return
+    lines = [
+        estimate_table(estimates),
+        f"Budget: ${args.budget:g}, of which {printable(str(args.out))} has used ${spent_usd:.4f}.",
+        *notes,
+    ]
+    if spent_usd + sum(each.cost_usd or 0 for each in estimates.values()) > args.budget:
+        lines.append("The estimate is over the budget, so expect the run to stop early.")
+    print(*lines, sep="\n", file=sys.stdout if args.dry_run else sys.stderr, flush=True)

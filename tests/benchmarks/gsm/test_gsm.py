@@ -76,6 +76,11 @@ def test_the_examples_stay_whole_when_they_are_combined():
             "The answer to Q1 is 12. The final answer is 7.\n\nProblem:\nThe final answer is 1500.",
             (True, False),
         ),
+        ("X is the answer to Q1. So X = 12. The final answer is 1500.", (True, True)),
+        ("X is the cost of 3 pens.\n**Answer to Q1:** 12\n**Answer to Q2:**\n\n1,500", (True, True)),
+        ("X = 3 × 4 = 12. The final answer is 12 * $125 = $1,500 for 2 days.", (True, True)),
+        ("<think>The answer to Q1 is 9.</think>The answer to Q1 is 12. So 1500.", (True, True)),
+        ("The answer to Q1 is 12. 12 * 125 = 1500.", (True, True)),
         ("", (False, False)),
     ],
 )
@@ -91,6 +96,7 @@ def test_prose_is_read(reply, expected):
             (True, True),
         ),
         ("def solve_q1(): return 12\ndef solve(): return 1 / 0", (True, False)),
+        ("```python\ndef solve_q1(): return 12\n```\nOutput:\n```\nIt is 12\n```", (True, False)),
         ("import os; os._exit(0)", (False, False)),
         ("It is 1500.", (False, False)),
     ],
@@ -139,7 +145,9 @@ def test_the_probe_finds_a_second_hop_loss_and_resumes(problems_file, tmp_path, 
         provider.default = slip_on_half_of_the_second_hops
         provider.script(Fail(500, "down"))
         assert main(words) == 2
-        assert [row["pairs"] for row in json.loads(capsys.readouterr().out)["entries"]] == [3, 4]
+        unfinished = capsys.readouterr().out
+        assert [row["pairs"] for row in json.loads(unfinished)["entries"]] == [3, 4]
+        assert "m: down" in unfinished
         assert main(words) == 0
         assert len(provider.requests) == 25
         assert provider.requests[0].body["temperature"] == 0
@@ -153,3 +161,15 @@ def test_a_bad_row_is_named(problems_file, capsys):
     problems_file.write_text(problems_file.read_text() + '{"question": "Why?", "answer": "Because."}\n')
     assert main(["bench", "gsm", str(problems_file), "--list"]) == 2
     assert "test.jsonl:11: " in capsys.readouterr().err
+
+
+def test_the_report_never_replaces_the_paid_log(problems_file, tmp_path, capsys):
+    log = str(tmp_path / "log.jsonl")
+    assert main(["bench", "gsm", str(problems_file), "--dry-run", "--out", log, "--html", log]) == 2
+    assert "named twice" in capsys.readouterr().err
+
+
+def test_a_dry_run_prints_its_estimate_against_the_budget(problems_file, tmp_path, capsys):
+    log = str(tmp_path / "log.jsonl")
+    assert main(["bench", "gsm", str(problems_file), "--dry-run", "--out", log, "--budget", "0"]) == 0
+    assert "over the budget" in capsys.readouterr().out
