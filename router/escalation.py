@@ -12,6 +12,7 @@ from typing import Literal
 from router.config import Config
 from router.decision import Decision
 from router.inspection.request import InspectedFile
+from router.ledger.history import HARNESS_ERROR
 from router.ledger.recorder import Recorder
 from router.ledger.records import Attempt
 from router.pool import Entry
@@ -31,6 +32,7 @@ Stop = Literal["passed", "plan-ended", "cost-cap", "daily-budget", "deadline", "
 @dataclass(frozen=True)
 class Answer:
     reply: Reply
+    code: str
     verdict: Verdict | None = None
     """None if the tests were not run on it."""
 
@@ -50,6 +52,8 @@ class Answer:
 class PlanResult:
     reply: Reply
     """The chosen answer, reporting the usage of all attempts."""
+    code: str
+    """The module in that reply, which is what the tests ran on."""
     verdict: str
     """passed, failed, error or unverified."""
     details: Verdict | None
@@ -115,7 +119,7 @@ class _Run:
         reply = (
             best.reply.with_usage(sum(usages, Usage())) if usages and len(self._answers) > 1 else best.reply
         )
-        return PlanResult(reply, best.label, best.verdict, tuple(self._attempts), stopped)
+        return PlanResult(reply, best.code, best.label, best.verdict, tuple(self._attempts), stopped)
 
     async def _escalate(self) -> Stop:
         stopped: Stop = "plan-ended"
@@ -180,16 +184,15 @@ class _Run:
             cost_usd=reply.cost_usd,
             latency_s=reply.latency_s,
         )
-        answer = Answer(reply)
+        answer = Answer(reply, extract_code(reply.text, self._file.target or self._file.path))
         try:
-            answer = Answer(reply, await self._verify(reply))
+            answer = replace(answer, verdict=await self._verify(reply, answer.code))
         finally:  # the answer has been paid for, even if the deadline or the client cuts its tests short
             self._answers.append(answer)
-            self._record(
-                replace(attempt, verdict=answer.label, error="harness" if answer.label == "error" else None)
-            )
+            cause = HARNESS_ERROR if answer.label == "error" else None
+            self._record(replace(attempt, verdict=answer.label, error=cause))
 
-    async def _verify(self, reply: Reply) -> Verdict | None:
+    async def _verify(self, reply: Reply, code: str) -> Verdict | None:
         if (
             not self._decision.verified
             or self._file.result.unpassable
@@ -200,7 +203,7 @@ class _Run:
         verify = partial(
             self._escalator.verifier.verify,
             self._file.source,
-            extract_code(reply.text),
+            code,
             test_path=self._file.path,
             target=self._file.target,
             answer_file=self._answer_file,

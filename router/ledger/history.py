@@ -13,6 +13,9 @@ from router.ledger.database import LedgerError, Row
 from router.ledger.migrations import open_ledger
 from router.ledger.records import Attempt
 
+HARNESS_ERROR = "harness"
+"""An attempt's error when the model answered, but the tests could not judge the answer."""
+
 _QUERY = """
     SELECT d.id, d.time, d.policy, d.plan, d.reason, d.features, d.findings, d.predictions, d.prompt,
            f.passed, a.number, a.entry, a.input_tokens, a.output_tokens, a.cost_usd, a.latency_s, a.verdict,
@@ -41,9 +44,10 @@ class RecordedDecision:
     @property
     def judged_attempts(self) -> tuple[Attempt, ...]:
         """The attempts, with the user's feedback as the verdict of the answer that they were given."""
-        answers = [attempt for attempt in self.attempts if attempt.verdict != "error"]
-        # When several answers failed, the ledger does not say which of them the client got.
-        given = [attempt for attempt in answers if attempt.verdict == "passed"] or answers
+        answers = [each for each in self.attempts if each.verdict != "error" or each.error == HARNESS_ERROR]
+        # A plan ends with the first answer that does not fail. If all failed, the ledger does not say
+        # which of them the client got.
+        given = [attempt for attempt in answers if attempt.verdict != "failed"] or answers
         if self.feedback is None or len(given) != 1:
             return self.attempts
         judged = replace(given[0], verdict="passed" if self.feedback else "failed")

@@ -18,14 +18,14 @@ _SAVINGS_METHOD = (
 )
 
 
-def _days(text: str) -> float:
+def days(text: str) -> float:
     if not 0 < float(text) < math.inf:
         raise argparse.ArgumentTypeError("must be a number above 0")
     return float(text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--days", type=_days, metavar="N", help="only the last N days (default: everything)")
+    parser.add_argument("--days", type=days, metavar="N", help="only the last N days (default: everything)")
     add_config(parser)
     add_json(parser)
 

@@ -20,7 +20,6 @@ from router.service import Router
 from router.tasks import prompt_body
 from router.upstream.client import Upstreams
 from router.upstream.request import Request
-from router.verify.answers import extract_code
 from router.verify.placement import answer_beside
 from router.verify.verifier import Verifier
 from specroute.commands.options import add_config, add_json
@@ -55,18 +54,19 @@ def run(args: argparse.Namespace) -> int:
     out: Path = args.out or module
     if out.resolve() == args.test.resolve():
         raise SpecrouteError(f"{out} is the test file, which is never overwritten")
+    if out.is_dir():
+        raise SpecrouteError(f"{out} is a folder; --out names the file to write")
     if os.path.lexists(out) and not args.force:
         raise SpecrouteError(f"{out} exists; --force replaces it, and --out chooses another file")
     decision_id, result = asyncio.run(_solve(config, source, args.test, module))
-    code = extract_code(result.reply.text) if result else None
     is_solved = result is not None and result.verdict == "passed"
     try:
-        if is_solved and code is not None:
-            _write(out, code, args.force)
+        if result and is_solved:
+            _write(out, result.code, args.force)
     except (SpecrouteError, OSError):
-        _show(args, decision_id, result, code, None)  # the answer has been paid for
+        _show(args, decision_id, result, None)  # the answer has been paid for
         raise
-    _show(args, decision_id, result, code, out if is_solved else None)
+    _show(args, decision_id, result, out if is_solved else None)
     return EXIT_CODES[result.verdict] if result else 1
 
 
@@ -102,18 +102,14 @@ def _write(out: Path, code: str, force: bool) -> None:
 
 
 def _show(
-    args: argparse.Namespace,
-    decision_id: str,
-    result: PlanResult | None,
-    code: str | None,
-    written: Path | None,
+    args: argparse.Namespace, decision_id: str, result: PlanResult | None, written: Path | None
 ) -> None:
     if args.json:
         details = result.details.to_json() if result and result.details else {}
         summary = {
             "verdict": result.verdict if result else "rejected",
             "written": written and str(written),
-            "answer": code,
+            "answer": result and result.code,
             "model": result and result.reply.entry.name,
             "decision": decision_id,
             "stopped": result and result.stopped,
@@ -130,12 +126,12 @@ def _show(
                 f"Wrote {written}: {result.reply.entry.name} passed, for ${result.cost_usd:.4f} in all."
             )
         )
-    elif result and code is not None:
+    elif result:
         if result.details:
             print(verdict_text(result.details), file=sys.stderr)
         why = _STOPS.get(result.stopped, "the file cannot be written")
         _say(f"Nothing was written: {why}. The best answer, from {result.reply.entry.name}, follows.")
-        print("\n".join("\t".join(map(printable, line.split("\t"))) for line in code.splitlines()))
+        print("\n".join("\t".join(map(printable, line.split("\t"))) for line in result.code.splitlines()))
 
 
 def _say_attempt(attempt: Attempt) -> None:

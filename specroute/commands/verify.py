@@ -34,6 +34,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _verify(args: argparse.Namespace) -> Verdict:
-    test, answer = read_text(args.test), extract_code(read_text(args.answer))
+    test, answer = read_text(args.test), extract_code(read_text(args.answer), args.test.name)
     with Verifier(verify_settings(load_config(args.config).verify, args)) as verifier:
         return verifier.verify(test, answer, test_path=str(args.test.absolute()), answer_file=args.answer)

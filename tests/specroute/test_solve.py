@@ -70,6 +70,7 @@ def test_solve_replaces_a_file_when_asked(run, provider, tmp_path):
     [
         ([], "Counter.jsx exists"),
         (["--out", TEST, "--force"], "never overwritten"),
+        (["--out", ".", "--force"], "is a folder"),
         (["--force", "--project", "."], "no package.json"),
     ],
 )

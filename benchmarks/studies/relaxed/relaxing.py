@@ -57,7 +57,8 @@ def retry_failures(pairs: Sequence[tuple[Sample, EmbeddedFile]], settings: Verif
 
 
 def _retry(verifier: Verifier, sample: Sample, file: EmbeddedFile) -> Retrial:
-    verify = partial(verifier.verify, answer=extract_code(sample.answer or ""), target=file.target)
+    code = extract_code(sample.answer or "", file.target)
+    verify = partial(verifier.verify, answer=code, target=file.target)
     try:
         return Retrial(sample, relax(file.source, verify))
     except SpecrouteError as error:

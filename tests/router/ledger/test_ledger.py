@@ -232,3 +232,14 @@ def test_a_password_never_reaches_an_error(postgres_url, password):
     with pytest.raises(LedgerError) as caught:
         open_ledger(LedgerSettings(url=url))
     assert "ter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(("verdict", "error"), [("error", "harness"), ("unverified", None)])
+def test_feedback_is_about_the_unjudged_answer_that_followed_a_failure(sqlite_url, verdict, error):
+    ledger = LedgerSettings(url=sqlite_url)
+    with Recorder(ledger) as recorder:
+        decision = record(recorder, "failed")
+        recorder.record_attempt(Attempt(decision.id, 1, "claude", verdict=verdict, error=error))
+        assert recorder.feedback(decision.id, True)
+    [labelled] = labelled_decisions(ledger)
+    assert labelled.attempts == (("cheap", False), ("claude", True))
