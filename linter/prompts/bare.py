@@ -3,6 +3,7 @@
 import re
 
 from linter.prompts.brackets import open_brackets
+from linter.prompts.searching import search
 from linter.prompts.signs import STATEMENT
 from linter.prompts.truncation import OMISSION_LINE
 
@@ -51,7 +52,7 @@ def _first_foreign_line(text: str, start: int) -> int:
     imports = _ImportHistory(text)
     counted, position, depth = start, start, 0
     doubtful: list[int] = []
-    while (line := _DOUBTFUL_LINE.search(text, position)) and len(doubtful) < _MAX_DOUBTFUL_LINES:
+    while (line := search(_DOUBTFUL_LINE, text, position)) and len(doubtful) < _MAX_DOUBTFUL_LINES:
         here = line.end()
         if block := _IMPORTS.match(text, here):
             position = block.end() - 1

@@ -9,6 +9,7 @@ from linter.prompts import labels, signs
 from linter.prompts.bare import code_end
 from linter.prompts.embedded import EmbeddedFile
 from linter.prompts.encodings import BLOCK_QUOTE, JSON_STRING, LINE_NUMBER, NUMBERED_LINES, Encoding
+from linter.prompts.searching import search
 from linter.prompts.truncation import is_announced_as_cut, looks_cut
 
 # Numbered lines in a fence in a JSON string are three wrappers deep.
@@ -70,7 +71,7 @@ def find_test_files(text: str, path: str | None = None) -> list[EmbeddedFile]:
         plain = (file for file in find_test_files(text.replace("\r", "\n"), path) if not file.encodings)
         return [replace(file, source=text[file.start : file.end]) for file in plain]
     files = _Search(text, path if path and is_script_path(path) else None, 0).files()
-    first_import = signs.IMPORT.search(text) if files else None
+    first_import = search(signs.IMPORT, text) if files else None
     return [replace(file, truncated=True) if _is_a_part(file, first_import) else file for file in files]
 
 
@@ -100,7 +101,7 @@ class _Search:
     def files(self) -> list[EmbeddedFile]:
         files: list[EmbeddedFile] = []
         position = 0
-        while opening := _OPENING.search(self.text, position):
+        while opening := search(_OPENING, self.text, position):
             found, end = _READERS[str(opening.lastgroup)](self, opening)
             files += found
             position = max(end, opening.start() + 1)
@@ -137,9 +138,8 @@ class _Search:
     def _fence_end(self, marks: str, start: int) -> tuple[int, int]:
         """People also close a fence at the end of the code's last line, or go on writing after it."""
         run = f"{marks[0]}{{{len(marks)},}}+"
-        closing = re.compile(rf"(?m)^[ \t]*+{run}(?![\w`~])|(?<=[;)}}]){run}(?![^\s.])").search(
-            self.text, start
-        )
+        pattern = re.compile(rf"(?m)^[ \t]*+{run}(?![\w`~])|(?<=[;)}}]){run}(?![^\s.])")
+        closing = search(pattern, self.text, start)
         return closing.span() if closing else (len(self.text), len(self.text))
 
     def edit(self, opening: re.Match[str]) -> Step:

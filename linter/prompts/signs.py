@@ -3,6 +3,7 @@
 import re
 
 from linter.paths import is_test_path
+from linter.prompts.searching import search
 
 _CALLED = ("test", "it", "describe", "expect", "each", "only", "skip", "todo", "concurrent", "for", "If")
 # A pattern that starts with one literal is searched at the speed of memory, so the names are looked behind.
@@ -44,7 +45,7 @@ _STARTS_AS_CODE = re.compile(rf"[\s\ufeff]*+{STATEMENT}", re.VERBOSE)
 
 def may_hold_tests(text: str) -> bool:
     """A first look that rules out most text in microseconds."""
-    return _ANY_TEST_CALL.search(text) is not None or ".each`" in text
+    return search(_ANY_TEST_CALL, text) is not None or ".each`" in text
 
 
 def starts_as_code(text: str) -> bool:
@@ -54,7 +55,7 @@ def starts_as_code(text: str) -> bool:
 def is_test_code(source: str, path: str | None) -> bool:
     if _OTHER_LANGUAGE.search(source, 0, 500):
         return False
-    if _TEST_CALL.search(source) and _JAVASCRIPT.search(source):
+    if search(_TEST_CALL, source) and search(_JAVASCRIPT, source):
         return True
     return is_test_path(path) and imports_local_module(source)
 
@@ -65,4 +66,4 @@ def is_edit(text: str) -> bool:
 
 
 def imports_local_module(source: str) -> bool:
-    return _LOCAL_IMPORT.search(source) is not None
+    return search(_LOCAL_IMPORT, source) is not None
