@@ -9,6 +9,7 @@ from joblib import Parallel, delayed
 from benchmarks.progress import progress_bar
 from benchmarks.studies.relaxed.changes import Change, propose
 from benchmarks.studies.relaxed.probing import read_sights, with_probe
+from benchmarks.suites.loading import SuiteTask, load_suites
 from classifier.run_log import Sample
 from linter.errors import SpecrouteError
 from linter.fixing import apply_edits
@@ -51,14 +52,32 @@ def retry_failures(pairs: Sequence[tuple[Sample, EmbeddedFile]], settings: Verif
     if not failed:
         return []
     with Verifier(settings) as verifier:
+        tasks = _project_tasks(settings)
         parallel = Parallel(settings.workers, prefer="threads", return_as="generator")
-        retrials = parallel(delayed(_retry)(verifier, sample, file) for sample, file in failed)
+        retrials = parallel(delayed(_retry)(verifier, sample, file, tasks) for sample, file in failed)
         return list(progress_bar(retrials, len(failed), "Relaxing", "answer"))
 
 
-def _retry(verifier: Verifier, sample: Sample, file: EmbeddedFile) -> Retrial:
+def _project_tasks(settings: VerifySettings) -> list[SuiteTask]:
+    try:
+        return load_suites([settings.project]).tasks if settings.project else []
+    except SpecrouteError:  # the project only lends its modules to tests from elsewhere
+        return []
+
+
+def _place_in_project(sample: Sample, tasks: Sequence[SuiteTask]) -> str | None:
+    """A test finds its helpers only from its own folder. The log has no paths, but a task's id ends one."""
+    places = (
+        task for task in tasks if f"{task.path.parent.as_posix()}/{task.name}".endswith(f"/{sample.task_id}")
+    )
+    return next((str(task.path) for task in places), None)
+
+
+def _retry(verifier: Verifier, sample: Sample, file: EmbeddedFile, tasks: Sequence[SuiteTask]) -> Retrial:
     code = extract_code(sample.answer or "", file.target)
-    verify = partial(verifier.verify, answer=code, target=file.target)
+    verify = partial(
+        verifier.verify, answer=code, test_path=_place_in_project(sample, tasks), target=file.target
+    )
     try:
         return Retrial(sample, relax(file.source, verify))
     except SpecrouteError as error:

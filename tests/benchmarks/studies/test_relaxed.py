@@ -4,12 +4,13 @@ from functools import partial
 
 import pytest
 
-from benchmarks.studies.relaxed.relaxing import relax
+from benchmarks.studies.relaxed.relaxing import relax, retry_failures, with_passable_files
 from classifier.run_log import RunLogWriter, Sample
 from linter.prompts.find import benchmark_prompt
 from router.config import VerifySettings
+from router.verify.harness import harness_dir
 from router.verify.verifier import Verifier
-from tests.support.benching import bench, write_config
+from tests.support.benching import bench, write_config, write_files
 from tests.support.verifying import need_verifier
 
 TEST = """\
@@ -145,3 +146,23 @@ def test_a_log_with_no_test_file_is_refused(tmp_path, capsys):
         log.append(sample)
     ran = bench(capsys, "relax", tmp_path / "run.jsonl")
     assert (ran.code, "no verified answer to a test file" in ran.err) == (2, True)
+
+
+def test_a_projects_test_runs_again_in_its_own_folder(tmp_path):
+    need_verifier()
+    test = (
+        "require('./helper');\nconst sum = require('./sum');\ntest('adds', () => { expect(sum()).toBe(2); });"
+    )
+    files = {"package.json": "{}", "src/maths/helper.js": "", "src/maths/sum.test.js": test}
+    (write_files(tmp_path, files) / "node_modules").symlink_to(harness_dir() / "node_modules")
+    sample = Sample(
+        task_id="src/maths/sum",
+        group="maths",
+        suite="src",
+        entry="a",
+        prompt=benchmark_prompt("sum.js", test),
+        answer="module.exports = () => 1;",
+        verdict="failed",
+    )
+    [retrial] = retry_failures(with_passable_files([sample]), VerifySettings(project=tmp_path))
+    assert retrial.error is None
