@@ -95,7 +95,7 @@ def _merit(block: _Block, module: str | None) -> tuple[bool, ...]:
         bool(_SCRIPT_LANGUAGE.fullmatch(block.language)),
         not _DECLARES_TESTS.search(block.code),
         bool(_EXPORTS.search(block.code)),
-        module not in map(module_name, _own_scripts(block.code)),
+        all(module_name(imported) != module for imported in _own_scripts(block.code)),
         module is None or not named or module in named,
     )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from router.verify.answer_module import AFTER, BEFORE, AnswerModule
 from router.verify.demands import SCRIPT_SUFFIXES
-from router.verify.errors import VerifyError
+from router.verify.errors import PROJECT_ADVICE, VerifyError
 from router.verify.failures import TAMPERED, describe_failure, missing_module, tidy
 from router.verify.runs import CutShort, Job, Report, ReportedTest, Runner
 from router.verify.verdict import CaseResult, Failure, Verdict
@@ -91,10 +91,7 @@ def _check_set_up(report: Report, job: Job, answer_file: Path | None) -> None:
             continue
         module, importer = missing
         if not importer.endswith(job.answer) or (answer_file and _is_beside(answer_file, module)):
-            raise VerifyError(
-                f"{tidy(importer)} needs {module}, which is not there. "
-                "--project DIR runs the tests with a project's own modules"
-            )
+            raise VerifyError(f"{tidy(importer)} needs {module}, which is not there. {PROJECT_ADVICE}")
 
 
 def _is_beside(answer_file: Path, module: str) -> bool:

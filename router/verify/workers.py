@@ -7,7 +7,7 @@ from pathlib import Path
 
 from router.verify.answer_module import AFTER, BEFORE
 from router.verify.demands import Demands, read_demands, script_suffix
-from router.verify.errors import VerifyError
+from router.verify.errors import PROJECT_ADVICE, VerifyError
 from router.verify.harness import SCRIPTS, find_node, install_harness
 from router.verify.limits import Limits
 from router.verify.placement import file_for, module_under_test
@@ -81,7 +81,9 @@ class WarmPool:
     def place(self, demands: Demands, names: Names) -> Job:
         module = module_under_test(demands, names.hints)
         if not module.startswith("."):
-            raise VerifyError(f"the test imports {module}, which only its project can resolve; use --project")
+            raise VerifyError(
+                f"the test imports {module}, which only its project can resolve. {PROJECT_ADVICE}"
+            )
         name = re.split(r"[/\\]", names.test_path or "")[-1]
         if not (re.fullmatch(r"\w[\w.-]{0,200}", name, re.ASCII) and script_suffix(name)):
             name = f"spec.test{demands.suffix}"

@@ -11,8 +11,10 @@ from benchmarks.cost_estimate import estimate, estimate_table
 from benchmarks.paid_calls import Call, CallSettings
 from benchmarks.report.arguments import dollars
 from classifier.run_log import SampleKey
+from linter.errors import SpecrouteError
 from linter.terminal import printable
 from router.config import Config
+from router.errors import UnknownModelError
 from router.pool import Entry
 
 
@@ -87,7 +89,13 @@ def call_settings(args: argparse.Namespace, temperature: float | None = None) ->
 
 
 def chosen_entries(args: argparse.Namespace, config: Config) -> list[Entry]:
-    entries = map(config.entry, args.models) if args.models else config.models
+    try:
+        entries = [config.entry(name) for name in args.models] if args.models else config.models
+    except UnknownModelError:  # its advice names the policies, which cannot be measured
+        pool = ", ".join(entry.name for entry in config.models)
+        raise SpecrouteError(
+            f"--models {' '.join(args.models)}: choose among the pool's entries, {pool}"
+        ) from None
     return list({entry.name: entry for entry in entries}.values())
 
 

@@ -37,6 +37,11 @@ def test_a_dry_run_needs_no_key_and_touches_nothing(tmp_path, provider, words, c
     assert (provider.requests, (tmp_path / "run.jsonl").exists()) == ([], False)
 
 
+def test_only_the_pools_entries_are_offered_for_measuring(words, capsys):
+    ran = bench(capsys, *words, "--models", "auto")
+    assert (ran.code, ran.err.endswith("choose among the pool's entries, a\n")) == (2, True)
+
+
 def test_a_file_that_is_no_run_log_is_left_alone(tmp_path, words, capsys):
     (tmp_path / "run.jsonl").write_text("My notes")
     ran = bench(capsys, *words)
