@@ -1,7 +1,6 @@
-"""Checked command-line values for the commands that report on outcomes."""
+"""Input and output files of the commands that report on outcomes."""
 
 import argparse
-import math
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -32,33 +31,6 @@ def record_files(args: argparse.Namespace) -> list[Path]:
     if not args.files and not args.outcomes:
         raise SpecrouteError("name a run log or a file of outcomes")
     return [*args.files, *(args.outcomes or ())]
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
-
-
-def fraction(text: str) -> float:
-    value = _number(text[:-1]) / 100 if text.endswith("%") else _number(text)
-    if not 0 <= value <= 1:
-        raise argparse.ArgumentTypeError(f"expected a fraction such as 0.8, or 80%, not {printable(text)}")
-    return value
-
-
-def dollars(text: str) -> float:
-    value = _number(text.removeprefix("$"))
-    if not 0 <= value < math.inf:
-        raise argparse.ArgumentTypeError(f"expected dollars such as 0.01, not {printable(text)}")
-    return value
-
-
-def count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {printable(text)}")
-    return int(text)
 
 
 def output_file(text: str) -> Path:

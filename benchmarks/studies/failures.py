@@ -84,6 +84,10 @@ def stated_difficulty_table(tasks: Sequence[Task]) -> Table:
     return _rate_table("stated_difficulty", "Difficulty as the set states it", "difficulty", labelled)
 
 
+def _code(sample: Sample) -> str:
+    return extract_code(sample.answer or "", sample.task_id)
+
+
 def _lines(text: str) -> int:
     return sum(1 for line in text.splitlines() if line.strip())
 
@@ -121,7 +125,7 @@ def code_length_table(samples: Sequence[Sample]) -> Table:
             "pass_rate": _rate_by_task([answers[member] for member in members]),
         }
         for entry, answers in answered.items()
-        for label, members in _quarters([_lines(extract_code(answer.answer or "")) for answer in answers])
+        for label, members in _quarters([_lines(_code(answer)) for answer in answers])
     ]
     columns = [
         Column("entry", "entry"),

@@ -5,11 +5,10 @@ import json
 from pathlib import Path
 
 from benchmarks.compose.composing import compose
-from benchmarks.report.arguments import count
 from benchmarks.suites.loading import load_suites
 from linter.errors import SpecrouteError
 from linter.terminal import printable
-from specroute.commands.call_options import at_least
+from specroute.commands.numbers import whole_number
 from specroute.commands.options import add_json
 from specroute.commands.suite_options import add_suites, report_skipped
 
@@ -18,8 +17,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_suites(parser)
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="DIR", help="a new or empty folder for the test files")
-    add("--size", type=at_least(2), default=2, metavar="N", help="single tasks in each file (default: 2)")
-    add("--count", type=count, metavar="N", help="files to build (default: one for each single task)")
+    add("--size", type=whole_number(2), default=2, metavar="N", help="single tasks in each file (default: 2)")
+    add(
+        "--count",
+        type=whole_number(1),
+        metavar="N",
+        help="files to build (default: one for each single task)",
+    )
     add("--seed", type=int, default=0, metavar="N", help="the same seed builds the same files (default: 0)")
     add("--raw", action="store_true", help="import the module once for each task, not once as App")
     add_json(parser)

@@ -3,11 +3,12 @@
 import argparse
 import sys
 
-from benchmarks.report.arguments import add_outcomes, fraction
+from benchmarks.report.arguments import add_outcomes
 from benchmarks.report.output import add_output_arguments, show
 from benchmarks.studies.gap import gap_study
 from benchmarks.studies.records import read_records
 from linter.terminal import printable
+from specroute.commands.numbers import fraction
 from specroute.commands.options import add_config
 
 

@@ -12,13 +12,8 @@ from benchmarks.report.output import add_output_arguments, show
 from linter.errors import SpecrouteError
 from router.config import load_config
 from router.verify.sandbox import sandbox_problem
-from specroute.commands.call_options import (
-    add_call_options,
-    at_least,
-    call_settings,
-    chosen_entries,
-    show_estimate,
-)
+from specroute.commands.call_options import add_call_options, call_settings, chosen_entries, show_estimate
+from specroute.commands.numbers import whole_number
 from specroute.commands.options import add_config
 from specroute.commands.suite_options import first_few
 
@@ -27,7 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("problems", type=Path, metavar="FILE", help="GSM8K's test.jsonl, gzipped or not")
     add("--out", type=output_file, default="gsm.jsonl", metavar="LOG", help="run log (default: %(default)s)")
-    add("--pairs", type=at_least(1), default=MAX_PAIRS, metavar="N", help="at most (default: %(default)s)")
+    add(
+        "--pairs", type=whole_number(1), default=MAX_PAIRS, metavar="N", help="at most (default: %(default)s)"
+    )
     add("--seed", type=int, default=0, help="decides the pairing (default: %(default)s)")
     add("--forms", nargs="+", choices=FORMS, default=FORMS, help="default: both")
     add("--list", action="store_true", help="print the pairs as JSON Lines and call nothing")

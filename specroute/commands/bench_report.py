@@ -2,10 +2,11 @@
 
 import argparse
 
-from benchmarks.report.arguments import add_record_files, count, dollars, record_files
+from benchmarks.report.arguments import add_record_files, record_files
 from benchmarks.report.output import add_output_arguments, show
 from benchmarks.studies.records import load_study
 from benchmarks.studies.run_report import run_report
+from specroute.commands.numbers import dollars, whole_number
 from specroute.commands.options import add_config
 
 
@@ -14,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
     parser.add_argument(
         "--k",
-        type=count,
+        type=whole_number(1),
         action="append",
         default=[],
         help="a k to report; repeat it for more (default: 1, 2, 5…)",

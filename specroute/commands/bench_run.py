@@ -4,7 +4,7 @@ import argparse
 
 from benchmarks.journal import Journal
 from benchmarks.paid_calls import check_keys
-from benchmarks.report.arguments import count, output_file, refuse_to_overwrite
+from benchmarks.report.arguments import output_file, refuse_to_overwrite
 from benchmarks.report.output import add_output_arguments, show
 from benchmarks.run.checking import dask_checker, local_checker
 from benchmarks.run.planning import choose_tasks, plan_run
@@ -14,14 +14,8 @@ from benchmarks.run.summary import summarize
 from benchmarks.suites.loading import load_suites
 from linter.errors import SpecrouteError
 from router.config import Config, load_config
-from specroute.commands.call_options import (
-    add_call_options,
-    amount,
-    at_least,
-    call_settings,
-    chosen_entries,
-    show_estimate,
-)
+from specroute.commands.call_options import add_call_options, call_settings, chosen_entries, show_estimate
+from specroute.commands.numbers import not_negative, whole_number
 from specroute.commands.options import add_config
 from specroute.commands.suite_options import add_suites, first_few, report_skipped
 
@@ -36,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="LOG",
         help="the run log, which is continued if it exists (default: %(default)s)",
     )
-    add("--samples", type=count, default=1, metavar="N", help="answers to each prompt (default: 1)")
-    add("--limit", type=count, metavar="N", help="run a fixed random choice of N tasks")
+    add("--samples", type=whole_number(1), default=1, metavar="N", help="answers to each prompt (default: 1)")
+    add("--limit", type=whole_number(1), metavar="N", help="run a fixed random choice of N tasks")
     add(
         "--variants",
         nargs="+",
@@ -48,12 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--corrections",
-        type=at_least(0),
+        type=whole_number(0),
         default=0,
         metavar="N",
         help="send a failed answer back with its tests' messages, up to N times (default: 0)",
     )
-    add("--temperature", type=amount, metavar="T", help="sampling temperature (default: the provider's)")
+    add(
+        "--temperature", type=not_negative, metavar="T", help="sampling temperature (default: the provider's)"
+    )
     add("--dask", metavar="ADDRESS", help="verify on the Dask cluster whose scheduler is at this address")
     add_config(parser)
     add_output_arguments(parser)

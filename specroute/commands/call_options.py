@@ -2,41 +2,19 @@
 
 import argparse
 import json
-import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 
 from benchmarks.cost_estimate import estimate, estimate_table
 from benchmarks.paid_calls import Call, CallSettings
-from benchmarks.report.arguments import dollars
 from classifier.run_log import SampleKey
 from linter.errors import SpecrouteError
 from linter.terminal import printable
 from router.config import Config
 from router.errors import UnknownModelError
 from router.pool import Entry
-
-
-def at_least(least: int) -> Callable[[str], int]:
-    def whole_number(text: str) -> int:
-        if int(text) < least:
-            raise argparse.ArgumentTypeError(f"must be {least} or more")
-        return int(text)
-
-    return whole_number
-
-
-def amount(text: str) -> float:
-    if not 0 <= float(text) < math.inf:
-        raise argparse.ArgumentTypeError("must be a number, 0 or more")
-    return float(text)
-
-
-def rate(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError("must be a number above 0")
-    return float(text)
+from specroute.commands.numbers import dollars, positive, whole_number
 
 
 def add_call_options(parser: argparse.ArgumentParser) -> None:
@@ -53,23 +31,23 @@ def add_call_options(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--max-tokens",
-        type=at_least(1),
+        type=whole_number(1),
         default=usual.max_tokens,
         metavar="N",
         help="the longest answer, reasoning included (default: %(default)s)",
     )
     add(
         "--concurrency",
-        type=at_least(1),
+        type=whole_number(1),
         default=usual.concurrency,
         metavar="N",
         help="calls under way at once, for each entry (default: %(default)s)",
     )
-    add("--requests-per-minute", type=rate, metavar="N", help="limit for each entry")
-    add("--tokens-per-minute", type=rate, metavar="N", help="limit for each entry, by estimated tokens")
+    add("--requests-per-minute", type=positive, metavar="N", help="limit for each entry")
+    add("--tokens-per-minute", type=positive, metavar="N", help="limit for each entry, by estimated tokens")
     add(
         "--retries",
-        type=at_least(0),
+        type=whole_number(0),
         default=usual.retries,
         metavar="N",
         help="further tries after a timeout, a 429 or a 5xx (default: %(default)s)",

@@ -9,20 +9,14 @@ from benchmarks.evaluation.decisions import write_decisions
 from benchmarks.evaluation.evaluate import Evaluation, evaluate
 from benchmarks.evaluation.pool import match_pool
 from benchmarks.evaluation.summary import summarize
-from benchmarks.report.arguments import (
-    add_outcomes,
-    count,
-    dollars,
-    fraction,
-    output_file,
-    refuse_to_overwrite,
-)
+from benchmarks.report.arguments import add_outcomes, output_file, refuse_to_overwrite
 from benchmarks.report.cells import format_number
 from benchmarks.report.output import add_output_arguments, show
 from classifier.model import Classifier
 from classifier.outcomes import read_outcomes
 from classifier.storage import JOBLIB_WARNING, load_classifier, load_shipped
 from router.pool import AUTO, POLICIES
+from specroute.commands.numbers import dollars, fraction, whole_number
 from specroute.commands.options import add_config
 
 _ROUNDING = 1e-12
@@ -49,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--max-cost", type=dollars, metavar="USD", help="exit 1 above this mean cost per task"
     )
     parser.add_argument(
-        "--jobs", type=count, metavar="N", help="processes to use (default: the cores, up to 4)"
+        "--jobs", type=whole_number(1), metavar="N", help="processes to use (default: the cores, up to 4)"
     )
     add_output_arguments(parser)
 

@@ -1,6 +1,5 @@
 import argparse
 import json
-import math
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -10,6 +9,7 @@ from router.ledger.history import read_decisions
 from router.ledger.rows import SECONDS_PER_DAY
 from router.ledger.summary import summarize
 from specroute.commands.decision_text import print_sections, table
+from specroute.commands.numbers import positive
 from specroute.commands.options import add_config, add_json
 
 _SAVINGS_METHOD = (
@@ -18,14 +18,10 @@ _SAVINGS_METHOD = (
 )
 
 
-def days(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError("must be a number above 0")
-    return float(text)
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--days", type=days, metavar="N", help="only the last N days (default: everything)")
+    parser.add_argument(
+        "--days", type=positive, metavar="N", help="only the last N days (default: everything)"
+    )
     add_config(parser)
     add_json(parser)
 

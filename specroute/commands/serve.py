@@ -1,9 +1,9 @@
 """`specroute serve`: run the proxy."""
 
 import argparse
-from collections.abc import Callable
 
 from router.config import load_config
+from specroute.commands.numbers import whole_number
 from specroute.commands.options import add_config
 
 
@@ -13,9 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--host", help="address to listen on; beyond loopback needs client keys (default: 127.0.0.1)"
     )
     parser.add_argument(
-        "--port", type=_between(0, 65535), metavar="N", help="0 picks a free one (default: 8900)"
+        "--port", type=whole_number(0, 65535), metavar="N", help="0 picks a free one (default: 8900)"
     )
-    parser.add_argument("--workers", type=_between(1, 256), metavar="N", help="processes to run (default: 1)")
+    parser.add_argument(
+        "--workers", type=whole_number(1, 256), metavar="N", help="processes to run (default: 1)"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -28,12 +30,3 @@ def run(args: argparse.Namespace) -> int:
 
     serve(config.model_copy(update={"server": config.server.model_copy(update=given)}))
     return 0
-
-
-def _between(lowest: int, highest: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.isdecimal() and lowest <= int(text) <= highest):
-            raise argparse.ArgumentTypeError(f"must be a whole number from {lowest} to {highest}")
-        return int(text)
-
-    return parse

@@ -120,7 +120,7 @@ def test_recorded_costs_are_charged_and_not_called_assumed(tmp_path):
         (["--min-pass-rate", "0.76"], 1, "below --min-pass-rate"),
         (["--max-cost", "0.0009"], 1, "above --max-cost"),
         (["--min-pass-rate", "80"], 2, "0.8, or 80%"),
-        (["--max-cost", "nan"], 2, "expected dollars"),
+        (["--max-cost", "nan"], 2, "must be dollars"),
         (["--html", "no/such/report.html"], 2, "does not exist"),
     ],
 )
