@@ -17,7 +17,7 @@ from benchmarks.speed.proxy.gateways import Bench, Call, Gateway
 from benchmarks.speed.proxy.workload import pasted_file, tag, tool_turn
 from linter.errors import SpecrouteError
 
-_ROUNDS = 3
+_ROUNDS = 7
 _WARM_UP_ROUNDS = 3  # Node compiles Portkey's code as it runs
 _AT_ONCE = 8
 _CHUNKS = 100
