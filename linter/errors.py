@@ -3,3 +3,7 @@
 
 class SpecrouteError(Exception):
     """The job cannot be done. The message names the cause and is shown to the user as it is."""
+
+
+class ConfigError(SpecrouteError):
+    """The configuration cannot be read or contradicts itself."""

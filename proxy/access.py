@@ -7,9 +7,9 @@ import os
 from collections.abc import Mapping
 from functools import lru_cache
 
+from linter.errors import ConfigError
 from proxy.errors import HttpError
 from router.config import ServerSettings
-from router.errors import ConfigError
 
 
 @lru_cache(maxsize=64)

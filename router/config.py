@@ -1,22 +1,18 @@
 """The settings of `specroute.toml`."""
 
 import os
-import tomllib
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
-from linter.errors import SpecrouteError
-from linter.files import read_text
+from linter.config_file import CONFIG_NAME, CONFIG_VERSION, read_tables
+from linter.errors import ConfigError, SpecrouteError
 from linter.rules.registry import choose_rules
 from router.config_mistakes import describe_mistakes, did_you_mean
-from router.errors import ConfigError, UnknownModelError
+from router.errors import UnknownModelError
 from router.pool import POLICIES, Count, Dollars, Entry, Table, check_variable_name, default_pool
-
-CONFIG_VERSION = 1
-CONFIG_NAME = "specroute.toml"
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
@@ -150,15 +146,7 @@ def load_config(path: Path | str | None = None) -> Config:
     path = find_config(path)
     if path is None:
         return Config()
-    try:
-        tables = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"{path}: not valid TOML: {error}") from None
-    except RecursionError:
-        raise ConfigError(f"{path}: nested too deeply to be a configuration") from None
-    version = tables.get("version")
-    if isinstance(version, int) and version > CONFIG_VERSION:
-        raise ConfigError(f"{path}: version {version} is newer than this specroute reads; upgrade specroute")
+    tables = read_tables(path)
     try:
         return Config.model_validate(tables, context={"folder": path.absolute().parent})
     except ValidationError as error:

@@ -3,10 +3,6 @@
 from linter.errors import SpecrouteError
 
 
-class ConfigError(SpecrouteError):
-    """The configuration cannot be read or contradicts itself."""
-
-
 class RoutingError(SpecrouteError):
     """The request cannot go to any entry. `status` and `code` are what an HTTP client is told."""
 

@@ -2,19 +2,13 @@
 
 import os
 
-from linter.errors import SpecrouteError
-from linter.files import read_text
+from linter.config_file import CONFIG_NAME, read_tables
+from linter.errors import ConfigError
 from linter.rules.registry import UnknownRuleError, choose_rules
 
-_CONFIG_NAME = "specroute.toml"
-_CONFIG_VERSION = 1
 _LINT_KEYS = ("select", "ignore", "rewrite", "on_unpassable", "hints")
 
 Names = tuple[str, ...]
-
-
-class SettingsError(SpecrouteError):
-    """A mistake in a flag or in the configuration."""
 
 
 def rule_selection(
@@ -30,7 +24,7 @@ def rule_selection(
 
 def _nearest_config() -> str | None:
     folder = os.getcwd()
-    while not os.path.isfile(path := os.path.join(folder, _CONFIG_NAME)):
+    while not os.path.isfile(path := os.path.join(folder, CONFIG_NAME)):
         if os.path.exists(os.path.join(folder, ".git")) or folder == os.path.dirname(folder):
             return None
         folder = os.path.dirname(folder)
@@ -38,32 +32,20 @@ def _nearest_config() -> str | None:
 
 
 def _read_selection(path: str) -> tuple[Names, Names]:
-    import tomllib
-
-    try:
-        tables = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path}: not valid TOML: {error}") from None
-    except RecursionError:
-        raise SettingsError(f"{path}: nested too deeply to be a configuration") from None
-    if isinstance(version := tables.get("version"), int) and version > _CONFIG_VERSION:
-        raise SettingsError(
-            f"{path}: version {version} is newer than this specroute reads; upgrade specroute"
-        )
-    lint = tables.get("lint", {})
+    lint = read_tables(path).get("lint", {})
     if not isinstance(lint, dict):
-        raise SettingsError(f"{path}: lint must be a table: write [lint]")
+        raise ConfigError(f"{path}: lint must be a table: write [lint]")
     if unknown := [key for key in lint if key not in _LINT_KEYS]:
-        raise SettingsError(f"{path}: unknown key lint.{unknown[0]}; the keys are {', '.join(_LINT_KEYS)}")
+        raise ConfigError(f"{path}: unknown key lint.{unknown[0]}; the keys are {', '.join(_LINT_KEYS)}")
     return _rule_list(path, lint, "select"), _rule_list(path, lint, "ignore")
 
 
 def _rule_list(path: str, lint: dict[str, object], key: str) -> Names:
     names = lint.get(key, [])
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        raise SettingsError(f"{path}: lint.{key} must be a list of rule names")
+        raise ConfigError(f"{path}: lint.{key} must be a list of rule names")
     try:
         choose_rules(names)
     except UnknownRuleError as error:
-        raise SettingsError(f"{path}: lint.{key}: {error}") from None
+        raise ConfigError(f"{path}: lint.{key}: {error}") from None
     return tuple(names)

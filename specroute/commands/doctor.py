@@ -2,10 +2,10 @@ import argparse
 import json
 from datetime import date
 
+from linter.errors import ConfigError
 from proxy.access import AccessPolicy
 from router.checkup import Check, run_checks
 from router.config import ServerSettings, load_config
-from router.errors import ConfigError
 from specroute.commands.decision_text import table
 from specroute.commands.options import add_config, add_json
 
