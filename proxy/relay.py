@@ -37,8 +37,7 @@ class Relay:
     async def _open(self, request: Request) -> Reply | Stream:
         decision, upstreams = self._routed.decision, self._services.upstreams
         entries = [self._services.config.entry(name) for name in (decision.plan[0], *decision.fallbacks)]
-        # The order in which `open_first` will call them.
-        order = sorted(entries, key=upstreams.is_cooling)
+        order = upstreams.in_calling_order(entries)
         started = time.monotonic()
         try:
             return await upstreams.open_first(entries, request, self._record_failure)

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from router.fit import history
-from router.inspection.passages import Api, Body, Transcript
+from router.inspection.passages import Body, Transcript
 from router.inspection.request import InspectedFile, short_digest
 from router.pool import Entry
 from router.tasks import opening_text
 from router.upstream.reasoning import accepts, sealed_by
+from router.upstream.request import Api
 
 _ID_HEADERS = ("x-specroute-conversation", "thread-id", "session-id", "session_id", "x-session-id")
 

@@ -136,7 +136,7 @@ class _Run:
     def _entries(self) -> Iterator[Entry]:
         """The plan, with entries that are cooling down last; then stand-ins, while providers keep failing."""
         plan = [self._config.entry(name) for name in self._decision.plan]
-        yield from sorted(plan, key=self._escalator.upstreams.is_cooling)
+        yield from self._escalator.upstreams.in_calling_order(plan)
         for name in self._decision.fallbacks:
             if self._answers or not any(error.retryable for error in self._errors):
                 return

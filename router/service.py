@@ -18,12 +18,13 @@ from router.decision import Decision, Prediction, RoutingTask, choose, extrapola
 from router.errors import NoFitError, NoKeyError
 from router.fit import fitting_entries
 from router.inspection.cache import Allowance, AllowanceSpent
-from router.inspection.passages import Api, Body, Transcript, read_transcript
+from router.inspection.passages import Body, Transcript, read_transcript
 from router.inspection.request import InspectedFile, Inspection, Inspector
 from router.ledger.recorder import Recorder
 from router.pool import AUTO, AUTO_VERIFIED, POLICIES, Entry
 from router.tasks import file_task, opening_text, prompt_body, text_task
 from router.upstream.endpoints import origin
+from router.upstream.request import Api
 
 log = logging.getLogger("specroute.router")
 
@@ -47,10 +48,6 @@ class Routed:
     def body(self) -> Body:
         """The request to send on."""
         return self.inspection.body
-
-    @property
-    def changed(self) -> bool:
-        return self.inspection.changed
 
     @property
     def primary(self) -> InspectedFile | None:

@@ -6,8 +6,8 @@ from classifier.features import text_features
 from router.decision import RoutingTask
 from router.inspection.passages import Body, Message, Transcript, read_transcript
 from router.inspection.request import InspectedFile, Inspector
+from router.upstream.request import CHARACTERS_PER_TOKEN
 
-_CHARACTERS_PER_TOKEN = 4
 # The text around a file is counted in coarse steps: clients shuffle it between turns, and a few tokens more
 # or less must not tip a conversation to another entry.
 _TOKEN_STEP = 500
@@ -59,4 +59,4 @@ def _standing_characters(body: Body, transcript: Transcript) -> int:
 
 
 def _in_steps(characters: int) -> int:
-    return characters // (_CHARACTERS_PER_TOKEN * _TOKEN_STEP) * _TOKEN_STEP
+    return characters // (CHARACTERS_PER_TOKEN * _TOKEN_STEP) * _TOKEN_STEP

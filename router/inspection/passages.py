@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
-Api = Literal["chat", "responses"]
+from router.upstream.request import Api
+
 Role = Literal["system", "user", "assistant", "tool"]
 Body = dict[str, Any]
 Location = tuple[str | int, ...]

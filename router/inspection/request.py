@@ -15,9 +15,10 @@ from linter.prompts.embedded import EmbeddedFile, replace_sources
 from router.config import LintSettings
 from router.inspection import notes
 from router.inspection.cache import Allowance, SizedCache
-from router.inspection.passages import Api, Body, Location, Passage, Transcript, read_transcript, with_texts
+from router.inspection.passages import Body, Location, Passage, Transcript, read_transcript, with_texts
 from router.inspection.sightings import Sighting, Spotter
 from router.inspection.subject import current_subject, opening_subject
+from router.upstream.request import Api
 
 logger = logging.getLogger(__name__)
 

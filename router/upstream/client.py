@@ -55,7 +55,7 @@ class Upstreams:
         If none answers, the chosen entry's error is raised.
         """
         chosen, errors = entries[0], {}
-        for entry in sorted(entries, key=self.is_cooling):
+        for entry in self.in_calling_order(entries):
             started = time.monotonic()
             try:
                 return await self._open(entry, request, chosen)
@@ -74,6 +74,10 @@ class Upstreams:
 
     async def complete(self, entry: Entry, messages: Sequence[Json], **parameters: Any) -> Reply:
         return await self.fetch(entry, Request("chat", {"messages": list(messages), **parameters}))
+
+    def in_calling_order(self, entries: Sequence[Entry]) -> list[Entry]:
+        """As given, but with those that are cooling down last."""
+        return sorted(entries, key=self.is_cooling)
 
     def is_cooling(self, entry: Entry) -> bool:
         return self._cooling_until.get(entry.name, 0.0) > time.monotonic()

@@ -1,7 +1,7 @@
 """What the verifier found."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 FailureType = Literal[
     "version-mismatch",
@@ -18,7 +18,6 @@ FailureType = Literal[
     "tampering",
     "other",
 ]
-FAILURE_TYPES: tuple[FailureType, ...] = get_args(FailureType)
 
 
 @dataclass(frozen=True)
