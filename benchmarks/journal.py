@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from classifier.run_log import RunLogWriter, Sample, SampleKey, read_run_log
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.upstream.errors import UpstreamError
 from router.upstream.reply import Reply
 

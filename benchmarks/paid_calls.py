@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from benchmarks.progress import progress_bar
 from classifier.tokens import count_tokens
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.dialects.encoding import Json
 from router.dispatch.dispatcher import Dispatcher
 from router.settings.config import Config

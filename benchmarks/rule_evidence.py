@@ -10,12 +10,12 @@ from tqdm import tqdm
 from benchmarks.report.cells import Cell
 from benchmarks.report.study import Column, Study, Table
 from classifier.outcomes import Task
-from linter.errors import SpecrouteError
 from linter.languages import load_language
 from linter.lint import lint_source
 from linter.prompts.find import find_test_files
 from linter.registry import RULES
 from linter.syntax import SourceLimitError
+from plumbing.errors import SpecrouteError
 
 _MODELS_PER_TABLE = 6
 _COLUMNS = (

@@ -1,6 +1,6 @@
 """What can go wrong with outcomes, training and stored classifiers."""
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 
 
 class OutcomesError(SpecrouteError):

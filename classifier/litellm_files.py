@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 
 
 def _locate(name: str) -> Path:

@@ -13,7 +13,7 @@ from classifier.readers.json_lines import read_json_lines
 from classifier.readers.lines import format_line, read_lines
 from classifier.readers.spreadsheet import read_spreadsheet
 from classifier.tasks import Outcome, Task, prompt_fingerprint
-from linter.plumbing.files import replace_file
+from plumbing.files import replace_file
 
 __all__ = ["Outcome", "Task", "merge_tasks", "read_outcomes", "write_outcomes"]
 

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from classifier.errors import ClassifierFileError
 from classifier.model import Classifier
-from linter.plumbing.files import replace_file
+from plumbing.files import replace_file
 
 FORMAT = "specroute-classifier"
 VERSION = 1

@@ -4,8 +4,8 @@ from collections.abc import Callable, Container
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from linter.errors import SpecrouteError
 from linter.paths import SUFFIXES, language_of
+from plumbing.errors import SpecrouteError
 
 if TYPE_CHECKING:
     from linter.facts import FileFacts

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
-from linter.errors import SpecrouteError
 from linter.languages import load_language
 from linter.paths import SUFFIXES
 from linter.rule import Rule
+from plumbing.errors import SpecrouteError
 
 
 class _Rules(Mapping[str, Rule]):

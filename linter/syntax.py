@@ -9,7 +9,7 @@ from importlib.machinery import PathFinder
 
 from tree_sitter import Language, Node, Parser
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 
 MAX_SOURCE_BYTES = 1024 * 1024
 MAX_DEPTH = 2000

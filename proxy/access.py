@@ -5,7 +5,7 @@ import hmac
 import os
 from collections.abc import Mapping
 
-from linter.errors import ConfigError
+from plumbing.errors import ConfigError
 from proxy.errors import HttpError
 from router.settings.config import ServerSettings
 from router.upstream.endpoints import is_loopback

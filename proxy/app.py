@@ -15,11 +15,11 @@ from proxy.completions import COMPLETION_PATHS
 from proxy.errors import HttpError
 from proxy.gate import Gate
 from proxy.services import Services
-from router.deciding.fit import estimate_tokens
 from router.dialects.encoding import Json, dumps
 from router.dialects.errors import expect
 from router.dialects.registry import DIALECTS, Api
 from router.errors import NoFitError
+from router.planning.fit import estimate_tokens
 from router.settings.pool import AUTO, POLICIES
 from router.upstream.errors import UpstreamError
 from router.upstream.request import Request as UpstreamRequest

@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager, nullcontext
 
 from proxy.errors import NO_RETRY, HttpError
 from proxy.services import Services
-from router.deciding.decision import Decision
 from router.ledger.rows import SECONDS_PER_DAY
+from router.planning.decision import Decision
 from router.upstream.request import Request
 
 _OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")

@@ -8,10 +8,10 @@ from proxy.exchange import Exchange, header_text
 from proxy.relay import relay
 from proxy.services import Services
 from proxy.verified import answer_verified
-from router.deciding.decision import Decision
 from router.dialects.encoding import Json, without
 from router.dialects.registry import DIALECTS, Api
 from router.dispatch.dispatcher import Dispatcher
+from router.planning.decision import Decision
 from router.upstream.request import Request
 
 COMPLETION_PATHS: dict[str, Api] = {f"/v1{dialect.path}": api for api, dialect in DIALECTS.items()}

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.dialects.errors import RequestError, error_body
 from router.dispatch.dispatcher import error_code
 from router.errors import RoutingError

@@ -7,12 +7,12 @@ from typing import Any
 
 from starlette.types import Message, Receive, Scope, Send
 
-from linter.plumbing.terminal import printable
+from plumbing.terminal import printable
 from proxy.errors import ClientLeftError, HttpError
-from router.deciding.decision import Decision
 from router.dialects.encoding import dumps
 from router.dialects.registry import DIALECTS
 from router.ledger.attempt import Attempt
+from router.planning.decision import Decision
 
 _STREAM_HEADERS = {
     "content-type": "text/event-stream; charset=utf-8",

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from proxy.app import create_app
 from proxy.metrics import SHARED_FOLDER_VARIABLE
 from proxy.request_log import TIME_FORMAT

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Self
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from proxy.access import AccessPolicy
 from proxy.errors import log
 from proxy.metrics import Metrics

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from classifier.features import ANY_FILE
 from classifier.recent import recent_models
 from classifier.tasks import model_key
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.ledger.database import sqlite_path
 from router.ledger.migrations import open_ledger
 from router.service import Router

@@ -1,6 +1,6 @@
 """Errors of configuring and deciding. Upstream calls, the verifier and the ledger add their own."""
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 
 
 class RoutingError(SpecrouteError):

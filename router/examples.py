@@ -3,7 +3,7 @@
 from classifier import examples
 from classifier.features import Features
 from classifier.tasks import Task
-from router.deciding.tasks import recorded_tasks
+from router.planning.tasks import recorded_tasks
 from router.settings.config import LintSettings
 
 

@@ -13,18 +13,6 @@ from classifier.tokens import count_tokens
 from router.conversations.climbing import Climber
 from router.conversations.holding import Holder
 from router.conversations.learner import Learner
-from router.deciding.assessing import NOTHING_KNOWN, Assessment, Assessor, Turn
-from router.deciding.conversation import (
-    ProviderState,
-    can_move,
-    find_provider_state,
-    given_id,
-    lasting_names,
-)
-from router.deciding.decision import Decision
-from router.deciding.fit import fitting_entries
-from router.deciding.learning import NO_LESSONS
-from router.deciding.tasks import opening_text, prompt_body
 from router.dialects.encoding import Json
 from router.dialects.registry import DIALECTS, Api
 from router.dialects.transcript import Transcript
@@ -38,6 +26,18 @@ from router.inspection.sightings import SightingFinder
 from router.ledger.database import sqlite_path
 from router.ledger.migrations import open_ledger
 from router.ledger.recorder import Recorder
+from router.planning.assessing import NOTHING_KNOWN, Assessment, Assessor, Turn
+from router.planning.conversation import (
+    ProviderState,
+    can_move,
+    find_provider_state,
+    given_id,
+    lasting_names,
+)
+from router.planning.decision import Decision
+from router.planning.fit import fitting_entries
+from router.planning.learning import NO_LESSONS
+from router.planning.tasks import opening_text, prompt_body
 from router.settings.config import Config, LedgerSettings
 from router.settings.defaults import KEY_VARIABLES
 from router.settings.pool import AUTO, AUTO_VERIFIED, POLICIES, Entry

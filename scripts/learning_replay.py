@@ -17,9 +17,9 @@ from benchmarks.evaluation.pool import match_pool
 from benchmarks.evaluation.recorded import NO_CALL
 from classifier.features import ANY_FILE
 from classifier.outcomes import read_outcomes
-from router.deciding.decision import choose
-from router.deciding.learning import Call, Experience, Lessons, Trial, learn, with_lessons
-from router.deciding.predictions import RoutingTask, predict
+from router.planning.decision import choose
+from router.planning.learning import Call, Experience, Lessons, Trial, learn, with_lessons
+from router.planning.predictions import RoutingTask, predict
 from router.settings.config import Config
 from router.settings.pool import AUTO_VERIFIED
 

@@ -31,8 +31,8 @@ from classifier.fitting.design import Indices, value_table
 from classifier.model import ModelRef
 from classifier.outcomes import Task, read_outcomes
 from classifier.training import train
-from linter.errors import SpecrouteError
-from linter.plumbing.terminal import printable
+from plumbing.errors import SpecrouteError
+from plumbing.terminal import printable
 from router.settings.config import LintSettings
 
 _PLAIN_COUNTS = ("tests", "endpoints", "tokens", "expectations", "user_events", "mock_depth", "unpassable")

@@ -19,7 +19,7 @@ from benchmarks.evaluation.recorded import tabulate_outcomes
 from benchmarks.statistics import Floats
 from classifier.model import Classifier
 from classifier.outcomes import read_outcomes
-from router.deciding import decision, planner, predictions
+from router.planning import decision, planner, predictions
 from router.settings.pool import AUTO, AUTO_VERIFIED
 
 _GRID = list(product((0.0, 0.1, 0.2, 0.3, 0.4), (0.2, 0.4, 0.5, 0.6, 0.7, 0.8)))

@@ -20,10 +20,10 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from linter.errors import SpecrouteError
 from linter.javascript.grammar import parse
-from linter.plumbing.files import read_text
 from linter.python import grammar as python_grammar
+from plumbing.errors import SpecrouteError
+from plumbing.files import read_text
 from router.verify.verifier import Verifier
 
 _FUNCTIONS = (

@@ -12,13 +12,13 @@ if TYPE_CHECKING:
     from classifier.storage import save_classifier as save_classifier
     from classifier.training import train as train
     from linter.diagnostics import Diagnostic as Diagnostic
-    from linter.errors import SpecrouteError as SpecrouteError
     from linter.fixing import fix_source as fix_source
     from linter.lint import LintResult as LintResult
     from linter.lint import lint_source as lint_source
-    from router.deciding.decision import Decision as Decision
+    from plumbing.errors import SpecrouteError as SpecrouteError
     from router.examples import Example as Example
     from router.litellm_hook import LiteLLMHook as LiteLLMHook
+    from router.planning.decision import Decision as Decision
     from router.service import Router as Router
     from router.settings.config import Config as Config
     from router.settings.config import load_config as load_config
@@ -29,14 +29,14 @@ if TYPE_CHECKING:
 _HOMES = {
     "Classifier": "classifier.model",
     "Config": "router.settings.config",
-    "Decision": "router.deciding.decision",
+    "Decision": "router.planning.decision",
     "Diagnostic": "linter.diagnostics",
     "Entry": "router.settings.pool",
     "Example": "router.examples",
     "LintResult": "linter.lint",
     "LiteLLMHook": "router.litellm_hook",
     "Router": "router.service",
-    "SpecrouteError": "linter.errors",
+    "SpecrouteError": "plumbing.errors",
     "Verdict": "router.verify.verdict",
     "Verifier": "router.verify.verifier",
     "fix_source": "linter.fixing",

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 
-from linter.plumbing.exiting import exit_code_of
+from plumbing.exiting import exit_code_of
 
 COMMANDS = {
     "route": "explain which model a test file would go to; needs no key",

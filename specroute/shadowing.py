@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from importlib.machinery import PathFinder
 
-LAYERS = ("linter", "classifier", "router", "proxy", "benchmarks")
+LAYERS = ("plumbing", "linter", "guard", "agent_session", "classifier", "router", "proxy", "benchmarks")
 """Each needs only those before it."""
 
 

@@ -15,7 +15,7 @@ from benchmarks.run.planning import PlannedSample
 from benchmarks.run.runner import Runner, check_for, with_verdict
 from benchmarks.suites.loading import SuiteTask
 from classifier.run_log import AgentLoop, Sample, SampleKey
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.dialects.encoding import Json, objects
 from router.errors import NoFitError
 from router.service import Router

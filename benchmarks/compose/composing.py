@@ -11,9 +11,9 @@ from pathlib import Path, PurePosixPath
 from benchmarks.compose.joining import combined_name, join_parts
 from benchmarks.compose.parts import NotComposable, Part, count_errors, read_part
 from benchmarks.suites.loading import SuiteTask
-from linter.errors import SpecrouteError
 from linter.lint import lint_source
 from linter.syntax import encode
+from plumbing.errors import SpecrouteError
 
 _LONGEST_FILE_NAME = 255
 _MAX_REFUSALS_IN_A_ROW = 200

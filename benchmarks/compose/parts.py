@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from benchmarks.suites.loading import SuiteTask
-from linter.errors import SpecrouteError
 from linter.javascript.spec.imports import Import
 from linter.javascript.spec.reading import Spec, read_spec
 from linter.javascript.spec.source import Source
 from linter.lint import LintResult, lint_source
+from plumbing.errors import SpecrouteError
 
 
 class NotComposable(SpecrouteError):

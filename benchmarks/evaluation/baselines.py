@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.evaluation.recorded import NO_CALL, Plans, Played, Recorded
 from classifier.tasks import model_key
-from router.deciding.predictions import RoutingTask
+from router.planning.predictions import RoutingTask
 from router.settings.config import Config
 from router.settings.pool import Entry
 

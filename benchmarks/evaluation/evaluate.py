@@ -17,7 +17,7 @@ from classifier.examples import Example
 from classifier.model import Classifier
 from classifier.storage import load_shipped
 from classifier.tasks import Task
-from router.deciding.predictions import RoutingTask
+from router.planning.predictions import RoutingTask
 from router.settings.pool import AUTO, AUTO_VERIFIED
 
 ORACLE, RANDOM_MIX = "oracle", "random-mix"

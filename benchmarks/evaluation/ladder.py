@@ -10,9 +10,9 @@ from benchmarks.evaluation.recorded import NO_CALL, Plans, Played, Recorded
 from benchmarks.report.study import Column, Table
 from benchmarks.statistics import Floats
 from classifier.recent import USUAL_REPAIR
-from router.deciding.predictions import Prediction, predict
-from router.deciding.terrain import Terrain
 from router.inspection.events import Ask
+from router.planning.predictions import Prediction, predict
+from router.planning.terrain import Terrain
 from router.settings.config import Config
 
 LADDER = "ladder"

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.evaluation.pricing import CostBasis, configured_basis, entries_for
 from classifier.model_names import doubtful_names
 from classifier.tasks import Outcome, Task, model_key
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.settings.config import Config, find_config, load_config
 from router.settings.pool import Entry
 

@@ -13,8 +13,8 @@ from benchmarks.evaluation.parallel import chunks, map_chunks
 from benchmarks.evaluation.recorded import NO_CALL, Plans, Recorded
 from benchmarks.statistics import Floats
 from classifier.model import Classifier
-from router.deciding.decision import Decision, choose
-from router.deciding.predictions import RoutingTask, extrapolation, predict
+from router.planning.decision import Decision, choose
+from router.planning.predictions import RoutingTask, extrapolation, predict
 from router.settings.config import Config
 from router.settings.pool import AUTO, AUTO_VERIFIED, POLICIES
 

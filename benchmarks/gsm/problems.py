@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from classifier.readers.lines import parse_object, read_lines
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 
 _FINAL_ANSWER = re.compile(r"####\s*(-?\d[\d,]{0,30})\s*$")
 

@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
-from linter.errors import SpecrouteError
-from linter.plumbing.terminal import printable
+from plumbing.errors import SpecrouteError
+from plumbing.terminal import printable
 
 
 def add_outcomes(

@@ -9,7 +9,7 @@ from benchmarks.report.arguments import output_file
 from benchmarks.report.page import render_page
 from benchmarks.report.study import Study
 from benchmarks.report.text import render_text
-from linter.plumbing.terminal import printable
+from plumbing.terminal import printable
 
 
 def _page_file(text: str) -> Path:

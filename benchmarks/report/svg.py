@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from benchmarks.report.cells import format_number
 from benchmarks.report.charts import Chart, Point, Scale, Series
-from linter.plumbing.terminal import printable
+from plumbing.terminal import printable
 
 _PALETTE = ("#2563c9", "#0b8a62", "#d2691e", "#8e4ec6", "#c9376b", "#0e8a9e", "#8a7a10", "#6b5b4d")
 _INK, _MUTED = "var(--ink,#1c2330)", "var(--muted,#5d6878)"

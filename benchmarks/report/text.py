@@ -6,7 +6,7 @@ from tabulate import tabulate
 
 from benchmarks.report.cells import format_cell
 from benchmarks.report.study import Study, Table
-from linter.plumbing.terminal import printable
+from plumbing.terminal import printable
 
 _WIDTH = 100
 

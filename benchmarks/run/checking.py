@@ -11,7 +11,7 @@ from pathlib import Path
 
 from joblib import Parallel, delayed, parallel_config
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.settings.config import VerifySettings
 from router.solving.masking import Mask
 from router.verify.answers import extract_files

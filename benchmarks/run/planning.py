@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from benchmarks.run.prompts import Prompter
 from benchmarks.suites.loading import SuiteTask
 from classifier.run_log import Sample
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.settings.config import LintSettings
 from router.settings.pool import Entry
 

@@ -20,8 +20,8 @@ from benchmarks.statistics import (
 )
 from benchmarks.studies.measurements import Measurements, call_costs
 from classifier.run_log import Correction, Sample
-from linter.errors import SpecrouteError
 from linter.prompts.find import find_test_files
+from plumbing.errors import SpecrouteError
 
 Row = dict[str, Cell]
 

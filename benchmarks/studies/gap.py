@@ -17,7 +17,7 @@ from benchmarks.statistics import Estimate, Floats, bootstrap, pass_rate
 from benchmarks.studies.gap_matching import Match, match_tasks
 from benchmarks.studies.measurements import Measurements
 from classifier.run_log import Sample
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.settings.config import LintSettings
 
 Row = dict[str, Cell]

@@ -7,8 +7,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from linter.errors import SpecrouteError
-from linter.plumbing.files import read_text, replace_file
+from plumbing.errors import SpecrouteError
+from plumbing.files import read_text, replace_file
 
 SUITE_FILE = "suite.json"
 

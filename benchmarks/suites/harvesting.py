@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.suites.harvested import Pair, digest_of
-from linter.errors import SpecrouteError
-from linter.plumbing.files import read_text
+from plumbing.errors import SpecrouteError
+from plumbing.files import read_text
 from router.solving.masking import Mask
 from router.solving.prompt import build_prompt
 from router.solving.subject import find_task, only_passes_on

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from benchmarks.suites.harvested import SUITE_FILE, Pair, digest_of, read_suite
 from linter.cli.discovery import discover
-from linter.errors import SpecrouteError
 from linter.paths import is_test_path
-from linter.plumbing.files import read_file
 from linter.prompts.find import benchmark_prompt
+from plumbing.errors import SpecrouteError
+from plumbing.files import read_file
 from router.verify.demands import Demands, read_demands
 from router.verify.placement import file_for, module_under_test
 

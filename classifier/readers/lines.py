@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 
 from classifier.errors import OutcomesError
-from linter.plumbing.files import FileError, decode
+from plumbing.files import FileError, decode
 
 MAX_LINE_CHARACTERS = 16_000_000
 MAX_BYTES = 2**30

@@ -13,9 +13,9 @@ from linter.cli.discovery import Input
 from linter.cli.options import Options
 from linter.cli.report import Report
 from linter.diagnostics import Diagnostic, Fix
-from linter.plumbing.files import FileError, read_file, replace_file
-from linter.plumbing.user_folders import cache_folder
 from linter.project_view import ProjectView
+from plumbing.files import FileError, read_file, replace_file
+from plumbing.user_folders import cache_folder
 
 _MAX_ENTRIES = 50_000
 _MAX_AGE_SECONDS = 30 * 24 * 3600

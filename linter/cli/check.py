@@ -8,13 +8,13 @@ from linter.cli.discovery import Input
 from linter.cli.options import Options
 from linter.cli.report import Report
 from linter.diagnostics import Diagnostic
-from linter.errors import SpecrouteError
 from linter.fixing import fix_source
 from linter.lint import lint_source
 from linter.paths import is_prompt_path, is_script_path, is_test_path, language_of
-from linter.plumbing.files import MAX_FILE_BYTES, DecodedText, decode, read_file, replace_file
 from linter.project_view import ProjectView
 from linter.syntax import SourceLimitError
+from plumbing.errors import SpecrouteError
+from plumbing.files import MAX_FILE_BYTES, DecodedText, decode, read_file, replace_file
 
 if TYPE_CHECKING:
     from linter.cli.prompt import Prompt

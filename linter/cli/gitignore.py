@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from linter.plumbing.files import FileError, read_file
+from plumbing.files import FileError, read_file
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

@@ -12,8 +12,8 @@ from linter.cli.options import Options
 from linter.cli.output import write_reports
 from linter.cli.report import Report
 from linter.cli.settings import read_choices
-from linter.errors import SpecrouteError
-from linter.plumbing.exiting import exit_code_of
+from plumbing.errors import SpecrouteError
+from plumbing.exiting import exit_code_of
 
 # Below this many files for each process, starting the processes costs more than they save.
 _FILES_PER_PROCESS = 50

@@ -7,7 +7,7 @@ from linter.cli.options import Options
 from linter.cli.report import Report
 from linter.cli.text import summary, text_report, wants_colour
 from linter.diagnostics import Diagnostic
-from linter.plumbing.terminal import printable
+from plumbing.terminal import printable
 
 
 def write_reports(reports: list[Report], output_format: str, options: Options) -> None:

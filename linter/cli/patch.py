@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from linter.plumbing.files import DecodedText
+from plumbing.files import DecodedText
 
 _CONTEXT = 3
 _LOOKAHEAD = 200

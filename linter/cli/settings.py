@@ -3,9 +3,9 @@
 import os
 from typing import NamedTuple
 
-from linter.errors import ConfigError
-from linter.plumbing.config_file import CONFIG_NAME, read_tables
 from linter.registry import UnknownRuleError, check_rule_names
+from plumbing.config_file import CONFIG_NAME, read_tables
+from plumbing.errors import ConfigError
 
 _LINT_KEYS = ("select", "ignore", "python", "rewrite", "on_unpassable", "hints")
 

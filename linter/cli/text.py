@@ -6,7 +6,7 @@ from typing import TextIO
 from linter.cli.lines import Lines
 from linter.cli.report import Report
 from linter.diagnostics import Diagnostic
-from linter.plumbing.terminal import printable
+from plumbing.terminal import printable
 
 _FRAME_WIDTH = 120
 _STYLES = {"error": "1;31", "warning": "1;33", "place": "1", "margin": "2"}

@@ -9,9 +9,9 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from linter.errors import SpecrouteError
-from linter.plumbing.files import read_file
 from linter.python.packages import PLUGIN_FIXTURES
+from plumbing.errors import SpecrouteError
+from plumbing.files import read_file
 
 _SETTINGS = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini", "pytest.toml", "Pipfile")
 _LINTER_SETTINGS = ("ruff.toml", ".ruff.toml", ".flake8", ".pylintrc")

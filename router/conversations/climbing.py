@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 import orjson
 
 from linter.paths import file_name
-from router.deciding.assessing import Assessor, Turn
-from router.deciding.conversation import first_ask, given_id, opening_words
-from router.deciding.decision import Decision
-from router.deciding.ladder import Climb, Episode, Handover, Standing, Start, climb
-from router.deciding.on_ladder import on_ladder
-from router.deciding.predictions import Prediction
-from router.deciding.terrain import Terrain
 from router.dialects.transcript import Transcript
 from router.inspection.request import InspectedFile, short_digest
 from router.ledger.recorder import Recorder
+from router.planning.assessing import Assessor, Turn
+from router.planning.conversation import first_ask, given_id, opening_words
+from router.planning.decision import Decision
+from router.planning.ladder import Climb, Episode, Handover, Standing, Start, climb
+from router.planning.on_ladder import on_ladder
+from router.planning.predictions import Prediction
+from router.planning.terrain import Terrain
 from router.settings.pool import AUTO, Entry
 
 _IDENTIFYING_CHARACTERS = 1000

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from router.deciding.assessing import Assessor, Turn
-from router.deciding.conversation import Conversation, ProviderState, recognize
-from router.deciding.decision import Decision
-from router.deciding.fit import fitting_entries
 from router.inspection.request import Inspector
 from router.ledger.recorder import Recorder
+from router.planning.assessing import Assessor, Turn
+from router.planning.conversation import Conversation, ProviderState, recognize
+from router.planning.decision import Decision
+from router.planning.fit import fitting_entries
 from router.settings.pool import AUTO, AUTO_VERIFIED, Entry
 from router.upstream.endpoints import origin
 

@@ -9,11 +9,11 @@ import orjson
 
 from classifier.features import Features
 from classifier.model import Classifier
-from router.deciding.learning import Lesson, Lessons, learn
-from router.deciding.predictions import Prediction, RoutingTask, predict
 from router.ledger.database import Database, LedgerError
 from router.ledger.experience import WINDOW, newest_results, read_experience
 from router.ledger.recorder import Recorder
+from router.planning.learning import Lesson, Lessons, learn
+from router.planning.predictions import Prediction, RoutingTask, predict
 from router.settings.config import Config
 
 log = logging.getLogger("specroute.router")

@@ -8,12 +8,12 @@ from functools import partial
 from typing import Literal
 
 from linter.paths import SUFFIXES
-from router.deciding.decision import Decision
 from router.dialects.usage import Usage
 from router.dispatch.dispatcher import Dispatcher
 from router.inspection.request import InspectedFile
 from router.ledger.attempt import Attempt
 from router.ledger.history import HARNESS_ERROR
+from router.planning.decision import Decision
 from router.settings.config import Config
 from router.settings.pool import Entry
 from router.upstream.errors import UpstreamError, UpstreamTimeout

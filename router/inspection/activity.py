@@ -8,10 +8,10 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 
-from linter.errors import SpecrouteError
 from linter.languages import outline_of
 from linter.outline import Outline
 from linter.paths import file_name, language_of
+from plumbing.errors import SpecrouteError
 from router.dialects.encoding import dumps
 from router.dialects.transcript import Call, Location, Message, Transcript
 from router.inspection import asks, client_text

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from linter.lint import LintResult
-from linter.plumbing.terminal import printable
+from plumbing.terminal import printable
 from router.dialects.encoding import Json
 from router.dialects.transcript import Location, text_at, with_texts
 from router.inspection.edits.watched import Weakening

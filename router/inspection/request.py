@@ -10,10 +10,10 @@ from functools import cached_property, partial
 from typing import Literal
 
 from classifier.features import Features, file_features
-from linter.errors import SpecrouteError
 from linter.fixing import apply_fixes
 from linter.lint import LintResult, lint_source
 from linter.prompts.embedded import EmbeddedFile, replace_sources
+from plumbing.errors import SpecrouteError
 from router.dialects.encoding import Json
 from router.dialects.registry import DIALECTS, Api
 from router.dialects.transcript import Location, Passage, Transcript, with_texts

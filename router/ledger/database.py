@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.settings.config import LedgerSettings
 from router.settings.paths import data_dir
 

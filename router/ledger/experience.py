@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from classifier.features import ANY_FILE, Features
-from router.deciding.learning import Call, Experience, Trial
 from router.ledger.database import Database, Row
 from router.ledger.episodes import RecordedEpisode, episodes_since
 from router.ledger.history import RecordedDecision, decisions_where
+from router.planning.learning import Call, Experience, Trial
 
 # Older tasks are forgotten, so that levels follow a model or a project that changes.
 WINDOW = 500

@@ -9,12 +9,12 @@ from contextlib import closing, suppress
 from itertools import islice
 from typing import Self
 
-from router.deciding.decision import Decision
 from router.ledger.attempt import Attempt
 from router.ledger.database import Database, LedgerError, UnusableLedgerError
 from router.ledger.migrations import open_ledger
 from router.ledger.rows import SECONDS_PER_DAY, AttemptMade, DecisionMade, Event, Pin, day_of, write_events
 from router.ledger.spend import DailySpend
+from router.planning.decision import Decision
 from router.settings.config import LedgerSettings
 
 MAX_WAITING_RECORDS = 20_000

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import orjson
 
-from router.deciding.decision import Decision
 from router.ledger.attempt import Attempt
 from router.ledger.database import Database, Row
+from router.planning.decision import Decision
 
 SECONDS_PER_DAY = 86_400
 _LARGEST_COUNT = 2**53

@@ -7,9 +7,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
-from linter.errors import ConfigError, SpecrouteError
-from linter.plumbing.config_file import CONFIG_NAME, CONFIG_VERSION, read_tables
 from linter.registry import check_rule_names
+from plumbing.config_file import CONFIG_NAME, CONFIG_VERSION, read_tables
+from plumbing.errors import ConfigError, SpecrouteError
 from router.errors import UnknownModelError
 from router.settings.defaults import default_pool
 from router.settings.mistakes import describe_mistakes, did_you_mean

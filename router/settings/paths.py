@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from linter.plumbing.user_folders import cache_folder, user_folder
+from plumbing.user_folders import cache_folder, user_folder
 
 
 def cache_dir() -> Path:

@@ -11,7 +11,7 @@ from urllib.parse import SplitResult, urlsplit
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from classifier.model import ModelRef
-from linter.errors import ConfigError
+from plumbing.errors import ConfigError
 from router.settings.catalog import CLOUDS, TOKENS_PER_PRICE, ModelInfo, model_info
 
 AUTO, AUTO_CHEAP, AUTO_BEST, AUTO_VERIFIED = "auto", "auto-cheap", "auto-best", "auto-verified"

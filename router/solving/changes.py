@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from linter.cli.patch import unified_diff
-from linter.errors import SpecrouteError
-from linter.plumbing.files import DecodedText, FileError, read_file, replace_file
 from linter.syntax import encode
+from plumbing.errors import SpecrouteError
+from plumbing.files import DecodedText, FileError, read_file, replace_file
 from router.verify.replies.code_signs import WORD, names_in, signs_for
 
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from linter.cli.discovery import discover
-from linter.errors import SpecrouteError
 from linter.paths import is_test_path, language_of
-from linter.plumbing.files import FileError, read_file
+from plumbing.errors import SpecrouteError
+from plumbing.files import FileError, read_file
 from router.verify.replies.code_signs import signs_for
 
 _TEST_FOLDERS = frozenset({"test", "tests", "spec", "__tests__"})

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 from linter.paths import language_of
-from linter.plumbing.files import FileError, read_file
 from linter.syntax import SourceLimitError
+from plumbing.files import FileError, read_file
 from router.solving.languages import Language, Signature, language_for
 from router.verify.placement import Placement
 from router.verify.project_copy import is_secret, workspace_root

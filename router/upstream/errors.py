@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.dialects.encoding import Json, load_object
 from router.dialects.errors import error_body
 from router.dialects.usage import Usage

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from linter.plumbing.files import read_text
+from plumbing.files import read_text
 
 _ENV_FILE = re.compile(r"\.env([.-].+)?|.+\.env")
 _EXAMPLE = re.compile(r"\.env(\.\w+)?[.-](example|sample|template|dist|defaults)|\.?(example|sample)\.env")

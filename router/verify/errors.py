@@ -1,6 +1,6 @@
 """Why no verdict can be reached."""
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 
 PROJECT_ADVICE = (
     "No installed project was found: install its packages, or name it with --project or [verify] project"

@@ -10,7 +10,7 @@ from typing import Any
 
 import json5
 
-from linter.plumbing.files import read_text
+from plumbing.files import read_text
 from router.verify.demands import SCRIPT_SUFFIXES, script_suffix
 from router.verify.errors import VerifyError
 from router.verify.project_copy import read_manifest

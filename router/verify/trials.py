@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from linter.plumbing.files import read_text
+from plumbing.files import read_text
 from router.verify.demands import Demands
 from router.verify.limits import Cap, Finished
 from router.verify.placement import Placement

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from linter.errors import SpecrouteError
-from linter.plumbing.files import read_text
+from plumbing.errors import SpecrouteError
+from plumbing.files import read_text
 from router.settings.config import VerifySettings
 from router.verify.demands import Demands
 from router.verify.harness import find_node

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.settings.paths import cache_dir
 from scripts.clients.drive import CLIENTS, Stage, drive
 from scripts.clients.install import check_programs, install

@@ -12,7 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from scripts.clients import launch, tools
 from scripts.clients.model import CHEAP, STRONG, ScriptedModel
 from scripts.clients.stories import Outcome, Story

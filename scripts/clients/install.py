@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 
 NPM_PACKAGES = (
     "@openai/codex@0.177.3",

@@ -20,9 +20,9 @@ from typing import NamedTuple
 
 from tabulate import tabulate
 
-from linter.errors import SpecrouteError
 from linter.lint import lint_source
-from linter.plumbing.files import read_text
+from plumbing.errors import SpecrouteError
+from plumbing.files import read_text
 from router.settings.paths import cache_dir
 
 RIVALS = ("eslint@9", "eslint-plugin-import@2", "eslint-plugin-react@7", "globals", "oxlint@1")

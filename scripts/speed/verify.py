@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 from tabulate import tabulate
 
-from linter.plumbing.files import read_text
+from plumbing.files import read_text
 from router.settings.config import VerifySettings
 from router.verify.harness import find_node, install_harness
 from router.verify.verifier import Verifier

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks.compose.composing import compose
 from benchmarks.suites.loading import load_suites
-from linter.errors import SpecrouteError
-from linter.plumbing.terminal import printable
+from plumbing.errors import SpecrouteError
+from plumbing.terminal import printable
 from specroute.commands.numbers import whole_number
 from specroute.commands.options import add_json
 from specroute.commands.suite_options import add_suites, report_skipped

@@ -7,7 +7,7 @@ from benchmarks.report.arguments import add_outcomes
 from benchmarks.report.output import add_output_arguments, show
 from benchmarks.studies.gap import gap_study
 from benchmarks.studies.measurements import read_measurements
-from linter.plumbing.terminal import printable
+from plumbing.terminal import printable
 from specroute.commands.numbers import fraction
 from specroute.commands.options import add_config
 

@@ -9,7 +9,7 @@ from benchmarks.gsm.prompts import CODE, FORMS, questions
 from benchmarks.gsm.study import gsm_study
 from benchmarks.report.arguments import output_file, refuse_to_overwrite
 from benchmarks.report.output import add_output_arguments, show
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.settings.config import load_config
 from router.verify.sandbox import sandbox_problem
 from specroute.commands.call_options import add_call_options, call_settings, chosen_entries, show_estimate

@@ -13,8 +13,8 @@ from benchmarks.paid_calls import Call
 from benchmarks.progress import progress_bar
 from benchmarks.suites.harvested import SUITE_FILE, Pair, write_suite
 from benchmarks.suites.harvesting import Harvester
-from linter.errors import SpecrouteError
-from linter.plumbing.terminal import printable
+from plumbing.errors import SpecrouteError
+from plumbing.terminal import printable
 from router.settings.config import load_config
 from router.solving.discovery import find_tests
 from router.verify.verifier import Verifier

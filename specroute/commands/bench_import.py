@@ -9,8 +9,8 @@ from benchmarks.leaderboard import join_leaderboard
 from benchmarks.report.arguments import output_file, refuse_to_overwrite
 from benchmarks.report.cells import counted
 from classifier.outcomes import write_outcomes
-from linter.errors import SpecrouteError
-from linter.plumbing.terminal import printable
+from plumbing.errors import SpecrouteError
+from plumbing.terminal import printable
 from specroute.commands.options import add_json
 
 

@@ -14,7 +14,7 @@ from benchmarks.run.prompts import REWRITTEN, VARIANTS
 from benchmarks.run.runner import Runner
 from benchmarks.run.summary import summarize
 from benchmarks.suites.loading import load_suites
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.settings.config import Config, load_config
 from specroute.commands.call_options import add_call_options, call_settings, chosen_entries, show_estimate
 from specroute.commands.numbers import not_negative, whole_number

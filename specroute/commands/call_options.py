@@ -9,8 +9,8 @@ from dataclasses import asdict
 from benchmarks.cost_estimate import estimate, estimate_table
 from benchmarks.paid_calls import Call, CallSettings
 from classifier.run_log import SampleKey
-from linter.errors import SpecrouteError
-from linter.plumbing.terminal import printable
+from plumbing.errors import SpecrouteError
+from plumbing.terminal import printable
 from router.errors import UnknownModelError
 from router.settings.config import Config
 from router.settings.pool import Entry, require_prices

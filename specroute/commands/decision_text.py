@@ -6,8 +6,8 @@ from typing import Any
 
 from tabulate import tabulate
 
-from linter.plumbing.terminal import printable
-from router.deciding.decision import percent
+from plumbing.terminal import printable
+from router.planning.decision import percent
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -2,7 +2,7 @@ import argparse
 import json
 from datetime import date
 
-from linter.errors import ConfigError
+from plumbing.errors import ConfigError
 from proxy.access import AccessPolicy
 from router.checkup import Check, run_checks
 from router.settings.config import ServerSettings, load_config

@@ -3,9 +3,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from linter.plumbing.terminal import printable
-from router.deciding.ladder import Move
+from plumbing.terminal import printable
 from router.ledger.history import RecordedDecision, read_decision
+from router.planning.ladder import Move
 from router.settings.config import load_config
 from specroute.commands.decision_text import (
     decision_text,

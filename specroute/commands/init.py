@@ -3,9 +3,9 @@ from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 
-from linter.errors import ConfigError
-from linter.plumbing.config_file import CONFIG_NAME
-from linter.plumbing.terminal import printable
+from plumbing.config_file import CONFIG_NAME
+from plumbing.errors import ConfigError
+from plumbing.terminal import printable
 from router.settings.defaults import KEY_VARIABLES, ROLES, candidates, default_pool
 from router.settings.pool import Entry
 

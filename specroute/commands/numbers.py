@@ -4,7 +4,7 @@ import argparse
 import math
 from collections.abc import Callable
 
-from linter.plumbing.terminal import printable
+from plumbing.terminal import printable
 
 
 def _number(text: str) -> float:

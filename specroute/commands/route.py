@@ -3,8 +3,8 @@ import json
 import sys
 from pathlib import Path
 
-from linter.plumbing.files import read_text
 from linter.prompts.find import benchmark_prompt
+from plumbing.files import read_text
 from router.ledger.database import LedgerError
 from router.service import Router
 from router.settings.config import load_config

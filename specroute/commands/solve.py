@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import fields
 from pathlib import Path
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.ledger.recorder import Recorder
 from router.settings.config import Config, load_config
 from router.settings.pool import require_prices

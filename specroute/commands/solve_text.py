@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tabulate import tabulate
 
-from linter.plumbing.terminal import printable
+from plumbing.terminal import printable
 from router.dispatch.escalation import PlanResult
 from router.solving.outcome import Estimate, Outcome
 from specroute.commands.verify_options import verdict_text

@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from linter.plumbing.terminal import printable
+from plumbing.terminal import printable
 
 _SHOWN = 10
 

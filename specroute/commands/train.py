@@ -24,7 +24,7 @@ from classifier.outcomes import Outcome, read_outcomes
 from classifier.storage import JOBLIB_WARNING, load_classifier, load_shipped, save_classifier
 from classifier.tasks import model_key, prompt_fingerprint
 from classifier.training import starting_point, train
-from linter.plumbing.terminal import printable
+from plumbing.terminal import printable
 from router.ledger.labels import LabelledDecision, labelled_decisions, labelled_episodes
 from router.settings.config import Config, load_config
 from specroute.commands.options import add_config, add_json

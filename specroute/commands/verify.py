@@ -3,8 +3,8 @@ import json
 from contextlib import closing
 from pathlib import Path
 
-from linter.errors import SpecrouteError
-from linter.plumbing.files import read_text
+from plumbing.errors import SpecrouteError
+from plumbing.files import read_text
 from router.settings.config import load_config
 from router.verify.answers import extract_files
 from router.verify.verdict import Verdict

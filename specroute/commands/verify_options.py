@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from linter.plumbing.terminal import printable
+from plumbing.terminal import printable
 from router.settings.config import VerifySettings
 from router.solving.prompt import CONTEXT_TOKENS
 from router.verify.verdict import Verdict

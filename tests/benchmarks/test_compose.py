@@ -8,9 +8,9 @@ from benchmarks.compose.composing import compose
 from benchmarks.compose.joining import join_parts
 from benchmarks.compose.parts import read_part
 from benchmarks.suites.loading import STARTER, load_suites
-from linter.errors import SpecrouteError
 from linter.fixing import fix_source
 from linter.lint import lint_source
+from plumbing.errors import SpecrouteError
 from tests.support.benching import bench, write_files
 from tests.support.needs import shared_rows
 

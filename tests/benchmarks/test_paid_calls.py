@@ -7,7 +7,7 @@ import pytest
 from benchmarks.cost_estimate import estimate, estimate_table
 from benchmarks.paid_calls import Call, CallSettings, make_calls
 from classifier.tokens import count_tokens
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.settings.config import Config
 from router.settings.pool import Entry
 from router.upstream.errors import UpstreamError

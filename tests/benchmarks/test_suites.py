@@ -2,8 +2,8 @@ import pytest
 
 from benchmarks.run.prompts import VARIANTS, Prompter
 from benchmarks.suites.loading import STARTER, load_suites
-from linter.errors import SpecrouteError
 from linter.lint import lint_source
+from plumbing.errors import SpecrouteError
 from router.settings.config import LintSettings
 from tests.support.benching import starter_task, write_files
 from tests.support.verifying import COUNTER_TEST

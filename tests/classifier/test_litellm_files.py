@@ -5,7 +5,7 @@ import hashlib
 import pytest
 
 from classifier import litellm_files
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 
 
 def test_the_vocabulary_is_the_one_that_tiktoken_expects():

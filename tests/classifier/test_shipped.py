@@ -8,8 +8,8 @@ import pytest
 from classifier.model import ModelRef
 from classifier.storage import load_classifier, load_shipped
 from linter.prompts.find import benchmark_prompt
-from router.deciding.tasks import task_for_prompt
 from router.inspection.request import Inspector
+from router.planning.tasks import task_for_prompt
 from router.settings.config import load_config
 from specroute.cli import main
 from tests.support.needs import shared_file, shared_rows

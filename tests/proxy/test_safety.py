@@ -7,7 +7,7 @@ import threading
 import openai
 import pytest
 
-from linter.errors import ConfigError
+from plumbing.errors import ConfigError
 from proxy.access import AccessPolicy
 from proxy.errors import HttpError
 from proxy.server import serve as serve_here

@@ -151,7 +151,7 @@ def test_routing_loads_no_heavy_library():
     script = f"import sys; from specroute.cli import main; main(['route', {EXAMPLE!r}]); print(*sys.modules)"
     shown = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     loaded = set(shown.splitlines()[-1].split())
-    assert "router.deciding.decision" in loaded
+    assert "router.planning.decision" in loaded
     assert not loaded & {"litellm", "sklearn", "numpy", "fastapi"}
 
 

@@ -5,9 +5,9 @@ import pytest
 from classifier.features import text_features
 from classifier.model import ModelRef
 from classifier.storage import load_classifier, load_shipped
-from router.deciding.predictions import RoutingTask
 from router.ledger.attempt import Attempt
 from router.ledger.recorder import Recorder
+from router.planning.predictions import RoutingTask
 from router.settings.config import load_config
 from specroute.cli import main
 from tests.support.needs import shared_rows

@@ -11,12 +11,12 @@ from benchmarks.studies.relaxed.changes import Change, propose
 from benchmarks.studies.relaxed.probing import read_sights, with_probe
 from benchmarks.suites.loading import SuiteTask, load_suites
 from classifier.run_log import Sample
-from linter.errors import SpecrouteError
 from linter.fixing import apply_edits
 from linter.javascript.spec.reading import read_spec
 from linter.lint import lint_source
 from linter.prompts.embedded import EmbeddedFile
 from linter.prompts.find import find_test_files
+from plumbing.errors import SpecrouteError
 from router.settings.config import VerifySettings
 from router.verify.answers import extract_code
 from router.verify.verdict import Verdict

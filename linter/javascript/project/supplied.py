@@ -16,7 +16,7 @@ from linter.javascript.project.definitions import (
 )
 from linter.javascript.spec.target import candidate_files
 from linter.paths import is_script_path, is_test_path
-from linter.plumbing.files import FileError, read_file
+from plumbing.files import FileError, read_file
 
 _CONFIGURATION = (
     r"(?:package|[jt]sconfig.*|biome|jasmine|\.?nuxt)\.jsonc?|bunfig\.toml|mocha\.opts|jest-preset\.js(?:on)?"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from linter.plumbing.files import read_text
+from plumbing.files import read_text
 from router.verify.demands import SCRIPT_SUFFIXES
 from router.verify.project_copy import read_manifest
 

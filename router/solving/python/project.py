@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from importlib.metadata import distributions
 from pathlib import Path
 
-from linter.errors import SpecrouteError
-from linter.plumbing.files import read_text
+from plumbing.errors import SpecrouteError
+from plumbing.files import read_text
 
 _IMPORT = re.compile(r"^(?:from|import) (\w+)", re.MULTILINE)
 # The name alone: the rest of a requirement may be an address with a token in it.

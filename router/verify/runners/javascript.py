@@ -7,8 +7,8 @@ from glob import escape
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from linter.plumbing.files import read_text
 from linter.syntax import SourceLimitError
+from plumbing.files import read_text
 from router.verify.answer_module import read_answer
 from router.verify.demands import SCRIPT_SUFFIXES, Demands, script_suffix
 from router.verify.errors import PROJECT_ADVICE, VerifyError

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Self
 
 from linter.paths import file_name
-from linter.plumbing.files import read_text
 from linter.python.reading import Module, read_module
 from linter.syntax import decode
+from plumbing.files import read_text
 from router.settings.config import VerifySettings
 from router.verify.demands import Demands
 from router.verify.errors import VerifyError

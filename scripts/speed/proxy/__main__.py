@@ -13,7 +13,7 @@ from pathlib import Path
 import uvloop
 from tabulate import tabulate
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from scripts.speed.proxy.gateways import Bench, Call, Gateway
 from scripts.speed.proxy.workload import conversation, pasted_file, tag, tool_turn
 

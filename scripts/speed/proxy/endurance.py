@@ -9,7 +9,7 @@ import uvloop
 from tabulate import tabulate
 from tqdm import tqdm
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from scripts.speed.proxy.gateways import Bench, Call, Gateway
 from scripts.speed.proxy.workload import tag, tool_turn
 

@@ -18,7 +18,7 @@ from pathlib import Path
 import aiohttp
 import psutil
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from scripts.speed.proxy import workload
 
 _START_SECONDS = 180

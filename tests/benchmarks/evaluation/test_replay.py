@@ -9,8 +9,8 @@ from benchmarks.evaluation.pool import match_pool
 from benchmarks.evaluation.replay import SWEPT_POLICIES, sweep
 from classifier.outcomes import read_outcomes
 from classifier.storage import save_classifier
-from router.deciding.decision import choose
-from router.deciding.predictions import Prediction, RoutingTask
+from router.planning.decision import choose
+from router.planning.predictions import Prediction, RoutingTask
 from router.service import Router
 from router.settings.config import Config, load_config
 from router.settings.pool import POLICIES, Entry

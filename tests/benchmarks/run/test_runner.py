@@ -12,7 +12,7 @@ from benchmarks.run.summary import summarize
 from benchmarks.suites.loading import STARTER, load_suites
 from classifier.outcomes import read_outcomes
 from classifier.run_log import read_run_log
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.settings.config import Config, VerifySettings
 from router.settings.pool import Entry
 from router.verify.verdict import Verdict

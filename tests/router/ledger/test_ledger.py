@@ -10,8 +10,6 @@ from dataclasses import replace
 import pytest
 
 from classifier.features import text_features
-from router.deciding.decision import Decision
-from router.deciding.predictions import RoutingTask
 from router.ledger import recorder as recorder_module
 from router.ledger.attempt import Attempt
 from router.ledger.database import Database, LedgerError
@@ -21,6 +19,8 @@ from router.ledger.labels import labelled_decisions
 from router.ledger.migrations import MIGRATIONS, migrate, open_ledger
 from router.ledger.recorder import Recorder
 from router.ledger.summary import summarize
+from router.planning.decision import Decision
+from router.planning.predictions import RoutingTask
 from router.service import Router
 from router.settings.config import LedgerSettings
 from tests.support.needs import ROOT
@@ -218,7 +218,7 @@ def test_after_a_kill_the_ledger_holds_what_was_flushed(sqlite_url):
     script = (
         "import sys, time\n"
         "from router.settings.config import LedgerSettings\n"
-        "from router.deciding.decision import Decision, RoutingTask\n"
+        "from router.planning.decision import Decision, RoutingTask\n"
         "from router.ledger.recorder import Recorder\n"
         "recorder = Recorder(LedgerSettings(url=sys.argv[1], flush_seconds=0.01))\n"
         "recorder.start()\n"

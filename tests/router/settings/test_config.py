@@ -4,7 +4,7 @@ from importlib.resources import files
 
 import pytest
 
-from linter.errors import SpecrouteError
+from plumbing.errors import SpecrouteError
 from router.settings.catalog import model_info
 from router.settings.config import Config, load_config
 from router.settings.pool import Entry

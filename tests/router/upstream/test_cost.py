@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from linter.errors import ConfigError
+from plumbing.errors import ConfigError
 from router.dialects.usage import Usage
 from router.settings.pool import Entry, require_prices
 from router.upstream.cost import cost_of

@@ -1,10 +1,10 @@
-"""Read specroute.toml as plain tables. It is here because `lint-prompt` may not import the router."""
+"""Read specroute.toml as plain tables, for `lint-prompt` and the router alike."""
 
 import os
 from typing import Any
 
-from linter.errors import ConfigError
-from linter.plumbing.files import read_text
+from plumbing.errors import ConfigError
+from plumbing.files import read_text
 
 CONFIG_NAME = "specroute.toml"
 CONFIG_VERSION = 1

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from linter.plumbing.files import MAX_FILE_BYTES, FileError, decode, read_text, replace_file
+from plumbing.files import MAX_FILE_BYTES, FileError, decode, read_text, replace_file
 
 TEXT = "test('café €', () => {});\r\n"
 

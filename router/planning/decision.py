@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 from classifier.features import Features
 from classifier.recent import USUAL_REPAIR
 from linter.diagnostics import Diagnostic
-from router.deciding.planner import AT_WORST_HOPELESS, Option, Plan, best_plan, expectation, hopeful
-from router.deciding.predictions import Prediction, RoutingTask
 from router.inspection.activity import Activity
+from router.planning.planner import AT_WORST_HOPELESS, Option, Plan, best_plan, expectation, hopeful
+from router.planning.predictions import Prediction, RoutingTask
 from router.settings.config import Config
 from router.settings.pool import AUTO, AUTO_BEST, AUTO_CHEAP, AUTO_VERIFIED, POLICIES
 
 if TYPE_CHECKING:
-    from router.deciding.ladder import Climb
+    from router.planning.ladder import Climb
 
 CHEAP_PASS_VALUE = 0.05
 _NO_ACTIVITY = Activity()

@@ -6,8 +6,8 @@ from codecs import BOM_UTF8
 from contextlib import suppress
 from typing import NamedTuple
 
-from linter.errors import SpecrouteError
-from linter.plumbing.terminal import printable
+from plumbing.errors import SpecrouteError
+from plumbing.terminal import printable
 
 MAX_FILE_BYTES = 32 * 1024 * 1024
 

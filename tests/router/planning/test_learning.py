@@ -6,10 +6,10 @@ import random
 import pytest
 
 from classifier.features import ANY_FILE, Features
-from router.deciding.decision import choose
-from router.deciding.learning import Call, Experience, Trial, learn, with_lessons
-from router.deciding.planner import probit
-from router.deciding.predictions import Prediction, RoutingTask
+from router.planning.decision import choose
+from router.planning.learning import Call, Experience, Trial, learn, with_lessons
+from router.planning.planner import probit
+from router.planning.predictions import Prediction, RoutingTask
 from router.settings.config import Config
 from tests.support.routing import entry, pool
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from router.deciding.planner import Option, best_plan, expectation
+from router.planning.planner import Option, best_plan, expectation
 
 
 def test_cheap_goes_first_and_a_dear_entry_joins_only_when_a_pass_is_worth_it():

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from linter.paths import same_path
-from router.deciding.terrain import Terrain
 from router.inspection.activity import Ask, Edit, Event, TestRun
+from router.planning.terrain import Terrain
 
 Result = Literal["green", "stalled", "weakened"]
 Start = Literal["foot", "default"]

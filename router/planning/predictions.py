@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from classifier.features import Features
 from classifier.model import Chance, Classifier
 from linter.diagnostics import Diagnostic
-from router.deciding.planner import from_probit, probit
+from router.planning.planner import from_probit, probit
 from router.settings.config import Config
 
 # Standard deviations, in probits: between the models of one pool, and between WebApp1K's categories.

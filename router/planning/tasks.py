@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from classifier.features import text_features
-from router.deciding.predictions import RoutingTask
 from router.dialects.encoding import Json
 from router.dialects.registry import DIALECTS
 from router.dialects.transcript import Transcript
 from router.inspection.request import InspectedFile, Inspector
+from router.planning.predictions import RoutingTask
 from router.settings.config import LintSettings
 from router.upstream.request import CHARACTERS_PER_TOKEN
 

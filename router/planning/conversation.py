@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from router.deciding.tasks import opening_text
 from router.dialects.encoding import Json, objects
 from router.dialects.registry import DIALECTS, Api
 from router.dialects.transcript import Transcript, text_at
 from router.inspection.activity import Activity, Ask
 from router.inspection.request import InspectedFile, short_digest
+from router.planning.tasks import opening_text
 from router.settings.pool import Entry
 from router.upstream.reasoning import accepts, sealed_by
 

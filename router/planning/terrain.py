@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from linter.paths import file_name
-from router.deciding.decision import verified_plan
-from router.deciding.planner import Option
-from router.deciding.predictions import Prediction
-from router.deciding.tasks import tokens_in_steps
 from router.dialects.usage import Usage
 from router.inspection.activity import Ask
 from router.inspection.request import InspectedFile
+from router.planning.decision import verified_plan
+from router.planning.planner import Option
+from router.planning.predictions import Prediction
+from router.planning.tasks import tokens_in_steps
 from router.settings.config import Config
 from router.settings.pool import Entry
 from router.upstream.cost import cost_of

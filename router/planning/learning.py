@@ -12,8 +12,8 @@ from statistics import NormalDist, fmean
 from typing import NamedTuple
 
 from classifier.features import ANY_FILE, Features
-from router.deciding.planner import from_probit, probit
-from router.deciding.predictions import CATEGORY_SPREAD, Prediction
+from router.planning.planner import from_probit, probit
+from router.planning.predictions import CATEGORY_SPREAD, Prediction
 from router.settings.config import Config
 
 # Standard deviations before any evidence, in probits: of how hard this user's tasks are for every entry, of

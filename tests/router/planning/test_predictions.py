@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from classifier.storage import load_shipped
-from router.deciding.predictions import RoutingTask, predict
-from router.deciding.tasks import task_for_prompt
 from router.inspection.request import Inspector
+from router.planning.predictions import RoutingTask, predict
+from router.planning.tasks import task_for_prompt
 from tests.support.routing import CART, entry, pool
 
 FAMILIAR = task_for_prompt(Inspector(pool().lint), CART).features

@@ -5,8 +5,8 @@ import os
 import sys
 from collections.abc import Callable
 
-from linter.errors import SpecrouteError
-from linter.plumbing.terminal import printable
+from plumbing.errors import SpecrouteError
+from plumbing.terminal import printable
 
 
 def exit_code_of(program: str, run: Callable[[], int]) -> int:

@@ -8,15 +8,15 @@ from weakref import WeakKeyDictionary
 
 from classifier.features import ANY_FILE
 from classifier.model import Classifier
-from router.deciding.decision import Decision, choose
-from router.deciding.learning import Lessons, with_lessons
-from router.deciding.predictions import Prediction, RoutingTask, extrapolation, predict
-from router.deciding.tasks import file_task, text_task, unseen_file_tokens
 from router.dialects.encoding import Json
 from router.dialects.registry import Api
 from router.dialects.transcript import Transcript
 from router.inspection.activity import Activity
 from router.inspection.request import InspectedFile, Inspection
+from router.planning.decision import Decision, choose
+from router.planning.learning import Lessons, with_lessons
+from router.planning.predictions import Prediction, RoutingTask, extrapolation, predict
+from router.planning.tasks import file_task, text_task, unseen_file_tokens
 from router.settings.config import Config
 from router.settings.pool import Entry
 

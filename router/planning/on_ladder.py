@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from router.deciding.decision import Decision
-from router.deciding.ladder import Climb
-from router.deciding.terrain import Terrain, reading_usd
 from router.inspection.request import InspectedFile
+from router.planning.decision import Decision
+from router.planning.ladder import Climb
+from router.planning.terrain import Terrain, reading_usd
 from router.settings.pool import Entry
 from router.upstream.request import CHARACTERS_PER_TOKEN
 

@@ -1,1 +1,0 @@
-"""Not linting: the files, terminal and configuration that `lint-prompt` shares with the folders above."""
