@@ -1,0 +1,1 @@
+"""Recognise test runs in what an agent's commands printed."""
