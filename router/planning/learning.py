@@ -14,6 +14,7 @@ from typing import NamedTuple
 from classifier.features import ANY_FILE, Features
 from router.planning.planner import from_probit, probit
 from router.planning.predictions import CATEGORY_SPREAD, Prediction
+from router.planning.task_figures import Estimate
 from router.settings.config import Config
 
 # Standard deviations before any evidence, in probits: of how hard this user's tasks are for every entry, of
@@ -26,6 +27,8 @@ _RANKING_SPREAD = 0.7
 _HOPE = 1.5
 # The assumed length of an answer counts as this many measured ones.
 _ASSUMED_ANSWERS = 5
+# An entry's published chance on a whole task counts as this many episodes, and stands until it has a quarter.
+_PUBLISHED_EPISODES = 80
 
 
 class Call(NamedTuple):
@@ -57,6 +60,8 @@ class Lesson(NamedTuple):
     verdicts: int
     answer_tokens: int
     answers: int
+    episodes: int = 0
+    episodes_passed: int = 0
 
 
 Lessons = Mapping[str, Lesson]
@@ -130,6 +135,18 @@ def learn(
             len(lengths),
         )
     return lessons if any(each.verdicts or each.answers for each in lessons.values()) else {}
+
+
+def with_episodes(published: Estimate, lesson: Lesson | None) -> Estimate:
+    """Episodes can only lower a chance: cheap entries get the easy tasks, and green tests prove little."""
+    if published.chance is None or lesson is None or lesson.episodes < _PUBLISHED_EPISODES / 4:
+        return published
+    passes = published.chance * _PUBLISHED_EPISODES + lesson.episodes_passed
+    chance = passes / (_PUBLISHED_EPISODES + lesson.episodes)
+    if chance >= published.chance:
+        return published
+    source = f" Lowered because it passed {lesson.episodes_passed} of your last {lesson.episodes} tasks."
+    return published._replace(chance=chance, source=published.source + source)
 
 
 def with_lessons(

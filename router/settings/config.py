@@ -44,6 +44,7 @@ class LintSettings(Table):
 
 class RoutingSettings(Table):
     pass_value: Dollars = 1.0
+    task_value: Dollars = 30.0
     default: str | None = None
     ladder: bool = True
     stall_runs: Count = 2

@@ -1,0 +1,191 @@
+"""Give the entries of a pool their parts in an agent's task."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from router.planning.learning import NO_LESSONS, Lessons, with_episodes
+from router.planning.task_figures import Estimate, effort_of, estimate, reading_usd, usual_task_usd
+from router.settings.config import RoutingSettings
+from router.settings.pool import EFFORTS, Entry
+
+# A worker must pass about five tasks in eight by itself, and not many fewer than the entry that it relieves.
+_WORKER_LEAST_CHANCE, _WORKER_MOST_GAP = 0.62, 0.12
+# A smaller saving is lost in the doubt about the figures.
+_WORKER_MOST_COST = 0.6
+# In NVIDIA Switchyard's runs, handing down at the first edit saved 80% of the difference in cost.
+WORKER_SHARE = 0.8
+_SIDE_REQUEST_TOKENS = 2000
+
+_Strength = tuple[float, float, int, bool, int]
+
+
+@dataclass(frozen=True)
+class Lineup:
+    rungs: tuple[Entry, ...]
+    """From the weakest to the strongest. An entry that a stronger one beats on cost too is left out."""
+    strong: Entry
+    """Starts an ordinary task."""
+    worker: Entry | None
+    """A cheaper entry that published runs show can carry on an ordinary task."""
+    cheap_start: Entry
+    """Starts a task that the user's own tests define."""
+    cheapest: Entry
+    estimates: Mapping[str, Estimate]
+    order: tuple[str, ...]
+    """Every entry's name, from the weakest to the strongest."""
+
+    @property
+    def best(self) -> Entry:
+        return self.rungs[-1]
+
+    def is_stronger(self, entry: Entry, other: Entry) -> bool:
+        return self.order.index(entry.name) > self.order.index(other.name)
+
+    def above(self, entry: Entry) -> Entry | None:
+        """Where a stall moves. Each move loses a cache and some context, so none stops short of `strong`."""
+        if entry.name not in self.order or self.is_stronger(self.strong, entry):
+            return self.strong
+        return next((rung for rung in self.rungs if self.is_stronger(rung, entry)), None)
+
+    def hand_down_pays(self, context_tokens: int, keeps_cache: bool = False) -> bool:
+        """Whether the saving outweighs writing the context to a new cache, and again if the worker stalls."""
+        if self.worker is None:
+            return False
+        strong, worker = self.estimates[self.strong.name], self.estimates[self.worker.name]
+        stalls = 1 - (worker.chance or 0.0)
+        lost = _cache_usd(self.worker, context_tokens) + stalls * _cache_usd(self.strong, context_tokens)
+        return WORKER_SHARE * (strong.cost_usd - worker.cost_usd) > (0.0 if keeps_cache else lost)
+
+
+def line_up(
+    entries: Sequence[Entry],
+    routing: RoutingSettings,
+    learnt: Lessons = NO_LESSONS,
+    published: Mapping[str, Estimate] | None = None,
+) -> Lineup:
+    """`entries` are those that may serve, in the pool's order. `published` replaces the shipped figures.
+
+    What was learnt can change who starts and who carries on, but never which entry is the stronger.
+    """
+    published = published or {entry.name: estimate(entry) for entry in entries}
+    estimates = {
+        entry.name: with_episodes(published[entry.name], learnt.get(entry.name)) for entry in entries
+    }
+    strengths = _strengths(entries, published)
+    ordered = sorted(entries, key=lambda entry: strengths[entry.name])
+    rungs = _rungs(ordered, published)
+    strong = _strong(entries, ordered, rungs, estimates, routing)
+    weaker = ordered[: ordered.index(strong)]
+    worker = _worker(weaker, estimates[strong.name], estimates, routing)
+    savers = [rung for rung in rungs if rung in weaker and _saves(rung, strong, estimates)]
+    return Lineup(
+        rungs=tuple(entry for entry in ordered if entry in (*rungs, strong, worker)),
+        strong=strong,
+        worker=worker,
+        cheap_start=worker or _cheap_start(savers, strong, estimates),
+        cheapest=min(ordered, key=_side_request_usd),
+        estimates=estimates,
+        order=tuple(entry.name for entry in ordered),
+    )
+
+
+def _side_request_usd(entry: Entry) -> float:
+    """A title or a summary should not wait for the longest thinking, unless that is much the cheapest."""
+    return entry.cost(_SIDE_REQUEST_TOKENS) * (2 if effort_of(entry) == "max" else 1)
+
+
+def _cache_usd(entry: Entry, tokens: int) -> float:
+    return reading_usd(entry, tokens, warm=False) - reading_usd(entry, tokens, warm=True)
+
+
+def _strengths(entries: Sequence[Entry], estimates: Mapping[str, Estimate]) -> dict[str, _Strength]:
+    """An entry with no figures ranks just above the best of those that have figures and a lower price."""
+    prices = {
+        entry.name: (usual_task_usd(entry), EFFORTS.index(effort) if effort in EFFORTS else 0)
+        for entry in entries
+        for effort in [effort_of(entry)]
+    }
+    known = {name: chance for name in prices if (chance := estimates[name].chance) is not None}
+    return {
+        name: (
+            known.get(name, max((known[other] for other in known if prices[other] < price), default=-1.0)),
+            *price,
+            name != "cheap",  # where nothing has a price, the documented name is all there is to go by
+            place,
+        )
+        for place, (name, price) in enumerate(prices.items())
+    }
+
+
+def _rungs(ordered: Sequence[Entry], estimates: Mapping[str, Estimate]) -> list[Entry]:
+    """Between two entries that have figures, one that has none is no proven step up."""
+    known = [place for place, entry in enumerate(ordered) if estimates[entry.name].chance is not None]
+    return [
+        entry
+        for place, entry in enumerate(ordered)
+        if not known
+        or not known[0] <= place <= known[-1]
+        or (
+            place in known
+            and all(
+                estimates[entry.name].cost_usd < estimates[ordered[later].name].cost_usd
+                for later in known
+                if later > place
+            )
+        )
+    ]
+
+
+def _worth(estimate: Estimate, routing: RoutingSettings) -> float:
+    return (estimate.chance or 0.0) * routing.task_value - estimate.cost_usd
+
+
+def _strong(
+    entries: Sequence[Entry],
+    ordered: Sequence[Entry],
+    rungs: Sequence[Entry],
+    estimates: Mapping[str, Estimate],
+    routing: RoutingSettings,
+) -> Entry:
+    for entry in entries:
+        if routing.default in (entry.name, *entry.aliases):
+            return entry
+    first = entries[0]
+    known = [rung for rung in rungs if estimates[rung.name].chance is not None]
+    if not known:
+        return first
+    worthiest = max(known, key=lambda entry: _worth(estimates[entry.name], routing))
+    # No figure says that the user's first choice is worse, and its price says that it is better.
+    is_unmeasured_above = estimates[first.name].chance is None and ordered.index(first) > ordered.index(
+        worthiest
+    )
+    return first if is_unmeasured_above else worthiest
+
+
+def _worker(
+    weaker: Sequence[Entry], strong: Estimate, estimates: Mapping[str, Estimate], routing: RoutingSettings
+) -> Entry | None:
+    least_chance = max(_WORKER_LEAST_CHANCE, (strong.chance or 0.0) - _WORKER_MOST_GAP)
+    able = [
+        entry
+        for entry in weaker
+        if (estimates[entry.name].chance or 0.0) >= least_chance
+        and estimates[entry.name].cost_usd < _WORKER_MOST_COST * strong.cost_usd
+    ]
+    return max(able, key=lambda entry: _worth(estimates[entry.name], routing), default=None)
+
+
+def _saves(entry: Entry, strong: Entry, estimates: Mapping[str, Estimate]) -> bool:
+    if None in (estimates[entry.name].chance, estimates[strong.name].chance):
+        return usual_task_usd(entry) <= usual_task_usd(strong)
+    return estimates[entry.name].cost_usd < estimates[strong.name].cost_usd
+
+
+def _cheap_start(savers: Sequence[Entry], strong: Entry, estimates: Mapping[str, Estimate]) -> Entry:
+    """The user's tests catch a failure, so the start that costs least with `strong` behind it is the best."""
+
+    def expected_usd(entry: Entry) -> float:
+        chance, _, cost_usd, _ = estimates[entry.name]
+        return cost_usd + (1 - (0.5 if chance is None else chance)) * estimates[strong.name].cost_usd
+
+    return min(savers, key=expected_usd, default=strong)

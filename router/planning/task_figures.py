@@ -1,0 +1,121 @@
+"""What a whole agent task takes on each model at each effort, from published runs, at today's prices."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from router.dialects.usage import Usage
+from router.settings.pool import EFFORTS, Entry
+from router.upstream.cost import cost_of
+
+FIGURES_PATH = Path(__file__).with_suffix(".json")
+
+# A task is priced at this many points of its growing context, so that long-context prices count.
+_STAGES = 8
+_SUFFIXES = re.compile(r"[-@]\d{4}-?\d\d-?\d\d.*|-v\d+:\d+$|:.*|-(latest|preview)\b")
+_MAKER = re.compile(r".*/|^([a-z]+\.)+")
+
+
+class Figures(NamedTuple):
+    """The means of one task. `input_tokens` includes the cached ones."""
+
+    chance: float
+    steps: float
+    input_tokens: float
+    cached_tokens: float
+    output_tokens: float
+
+
+class Estimate(NamedTuple):
+    """A whole task on one entry. The chance and the steps are None when no published run speaks for it."""
+
+    chance: float | None
+    steps: float | None
+    cost_usd: float
+    source: str
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+class _Published(NamedTuple):
+    tasks: int
+    usual: Figures
+    models: Mapping[str, Mapping[str, Figures]]
+
+
+@cache
+def _published() -> _Published:
+    stored = json.loads(FIGURES_PATH.read_bytes())
+    models = {
+        model: {effort: Figures(*figures) for effort, figures in efforts.items()}
+        for model, efforts in stored["models"].items()
+    }
+    return _Published(stored["tasks"], Figures(*stored["usual"]), models)
+
+
+def line_and_version(model: str) -> tuple[str, tuple[int, ...]]:
+    """`openrouter/anthropic/claude-opus-5.5` is version (5, 5) of the line `claude-opus`."""
+    bare = _SUFFIXES.sub("", _MAKER.sub("", model.casefold()))
+    return "-".join(re.findall(r"[a-z]+", bare)), tuple(map(int, re.findall(r"\d+", bare)))
+
+
+def nearest_measured(model: str, measured: Mapping[str, object]) -> str | None:
+    """The model itself, or else the latest measured one that came before it in its line."""
+    line, version = line_and_version(model)
+    earlier = [
+        (found[1], name)
+        for name in measured
+        if (found := line_and_version(name))[0] == line and found[1] <= version
+    ]
+    return max(earlier)[1] if earlier else None
+
+
+def effort_of(entry: Entry) -> str:
+    """The entry's effort, or else the one that its provider applies."""
+    listed = entry.info.record.get("default_reasoning_effort") if entry.info else None
+    return entry.reasoning_effort or listed or ("high" if "claude" in entry.model else "medium")
+
+
+def estimate(entry: Entry) -> Estimate:
+    published, effort = _published(), effort_of(entry)
+    model = nearest_measured(entry.model, published.models) or nearest_measured(
+        entry.prior or "", published.models
+    )
+    # More effort does no worse than less, but a run at high effort says nothing of a low one.
+    reached = EFFORTS[: EFFORTS.index(effort) + 1] if effort in EFFORTS else ()
+    efforts = [each for each in reached if model and each in published.models[model]]
+    if not model or not efforts:
+        source = "No published runs cover this entry, so it is ranked by its price."
+        return Estimate(None, None, usual_task_usd(entry), source)
+    figures = published.models[model][efforts[-1]]
+    source = f"Estimated from {published.tasks} published tasks that {model} ran at {efforts[-1]} effort."
+    if line_and_version(model) != line_and_version(entry.model):
+        source += " This model has no published runs of its own."
+    return Estimate(figures.chance, figures.steps, task_usd(entry, figures), source)
+
+
+def usual_task_usd(entry: Entry) -> float:
+    """What the same tokens cost on any entry, which compares their prices."""
+    return task_usd(entry, _published().usual)
+
+
+def task_usd(entry: Entry, figures: Figures) -> float:
+    """The context grows evenly to twice its mean, and what is not read from the cache is written to it."""
+    cached_share = figures.cached_tokens / figures.input_tokens
+    output = round(figures.output_tokens / figures.steps)
+    total = 0.0
+    for stage in range(_STAGES):
+        context = round(figures.input_tokens / figures.steps * (2 * stage + 1) / _STAGES)
+        cached = round(context * cached_share)
+        total += cost_of(Usage(context, output, cached, cache_write_tokens=context - cached), entry)
+    return total * figures.steps / _STAGES
+
+
+def reading_usd(entry: Entry, tokens: int, warm: bool) -> float:
+    """What a history costs on an entry that has it in its prompt cache, or that must write it there."""
+    usage = Usage(tokens, cached_tokens=tokens) if warm else Usage(tokens, cache_write_tokens=tokens)
+    return cost_of(usage, entry)
