@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import cast
 
+from router.dialects.encoding import field_of
 from router.dialects.usage import Usage
 from router.ledger.attempt import Attempt
 from router.ledger.recorder import Recorder
@@ -26,6 +27,15 @@ def error_code(error: UpstreamError) -> str:
     return type(error).code or f"upstream_{error.status}"
 
 
+def _asked_effort(request: Request) -> str | None:
+    """The client's own effort, which is passed on to an entry that has none."""
+    body = request.body
+    effort = field_of(body.get("output_config") or body.get("reasoning"), "effort") or body.get(
+        "reasoning_effort"
+    )
+    return effort if isinstance(effort, str) else None
+
+
 class Dispatcher:
     """Makes the calls of one decision. Each becomes an `Attempt`, also when it fails or is cancelled."""
 
@@ -41,6 +51,7 @@ class Dispatcher:
         self._upstreams, self._decision_id, self._on_attempt = upstreams, decision_id, on_attempt
         self._holder: Entry | None = None
         self._saw_failures = False
+        self._asked_effort: str | None = None
 
     @property
     def cost_usd(self) -> float:
@@ -56,6 +67,7 @@ class Dispatcher:
         chosen = entries[0]
         errors: dict[str, UpstreamError] = {}
         self._holder, self._saw_failures = self._holder or chosen, shows_failures
+        self._asked_effort = _asked_effort(request)
         for entry in sorted(entries, key=self._upstreams.is_cooling):
             if errors:
                 left = self.attempts[-1]
@@ -115,6 +127,9 @@ class Dispatcher:
             saw_failures=self._saw_failures,
             cached_tokens=usage.cached_tokens,
             cache_write_tokens=usage.cache_write_tokens,
+            long_cache_write_tokens=usage.long_cache_write_tokens,
+            model=entry.model,
+            effort=entry.reasoning_effort or self._asked_effort,
         )
         self.attempts.append(attempt)
         if self.recorder is not None:

@@ -8,6 +8,7 @@ from router.dialects.usage import Usage
 from router.ledger.attempt import Attempt
 from router.ledger.episodes import RecordedEpisode
 from router.ledger.history import RecordedDecision
+from router.ledger.turn import JUDGED_RESULTS
 from router.settings.pool import Entry
 from router.upstream.cost import cost_of
 
@@ -21,13 +22,13 @@ def summarize_agents(
     spent_usd = default_usd = 0.0
     weakened = set()
     for decision in decisions:
-        if decision.ladder is None or decision.episode is None:
+        if decision.episode is None:
             continue
         if decision.weakened:
             weakened.add(decision.episode.rpartition(".")[0])
         for attempt in decision.attempts:
             spent_usd += attempt.cost_usd
-            default_usd += cost_of(_usage_without_moves(attempt, decision.ladder["moved"]), default)
+            default_usd += cost_of(_usage_without_moves(attempt, bool(decision.moves)), default)
     return {
         **_tally(episodes),
         "tasks": len({episode.task for episode in episodes}),
@@ -43,11 +44,12 @@ def summarize_agents(
 
 def _tally(episodes: Sequence[RecordedEpisode]) -> dict[str, Any]:
     results = Counter(episode.result for episode in episodes)
-    ended = len(episodes) - results[None]
+    ended = sum(results[result] for result in JUDGED_RESULTS)
     return {
         "count": len(episodes),
         "green": results["green"],
         "stalled": ended - results["green"],
+        "handed_down": results["handed_down"],
         "open": results[None],
         "green_share": results["green"] / ended if ended else None,
         "cost_usd": sum(episode.cost_usd for episode in episodes),

@@ -24,3 +24,8 @@ class Attempt:
     cached_tokens: int = 0
     cache_write_tokens: int = 0
     """Both are among the input tokens."""
+    long_cache_write_tokens: int = 0
+    """Those of the cache-write tokens that are kept for longer, at a higher price."""
+    model: str | None = None
+    effort: str | None = None
+    """The reasoning effort that was sent, or None if it was left to the provider."""

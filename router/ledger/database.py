@@ -5,11 +5,10 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import unquote
 
 from plumbing.errors import SpecrouteError
-from router.settings.config import LedgerSettings
 from router.settings.paths import data_dir
 
 Row = Sequence[Any]
@@ -27,7 +26,14 @@ class UnusableLedgerError(LedgerError):
     """Waiting will not help: the user has to install or change something."""
 
 
-def sqlite_path(settings: LedgerSettings) -> Path | None:
+class Location(Protocol):
+    """As the `[ledger]` settings give it. A status line has no time to load the whole configuration."""
+
+    @property
+    def url(self) -> str | None: ...
+
+
+def sqlite_path(settings: Location) -> Path | None:
     if settings.url is None:
         return data_dir() / "ledger.sqlite3"
     return Path(settings.url.removeprefix(_SQLITE)) if settings.url.startswith(_SQLITE) else None
@@ -36,7 +42,7 @@ def sqlite_path(settings: LedgerSettings) -> Path | None:
 class Database:
     """A connection for one thread. Every driver error becomes a `LedgerError` with no password in it."""
 
-    def __init__(self, settings: LedgerSettings) -> None:
+    def __init__(self, settings: Location) -> None:
         self._path = sqlite_path(settings)
         self._url = settings.url or ""
         self._driver_error: type[Exception] = sqlite3.Error

@@ -8,15 +8,16 @@ from typing import Any
 from classifier.features import Features
 from router.ledger.database import Database
 from router.ledger.migrations import open_ledger
+from router.ledger.turn import JUDGED_RESULTS
 from router.settings.config import LedgerSettings
 
 _QUERY = """
-    SELECT e.id, e.task, e.time, e.entry, e.rung, e.result, COALESCE(SUM(a.cost_usd), 0),
+    SELECT e.id, e.task, e.time, e.entry, e.effort, e.rung, e.result, COALESCE(SUM(a.cost_usd), 0),
            SUM(CASE WHEN a.error IS NULL AND a.entry = e.entry THEN 1 ELSE 0 END),
            SUM(CASE WHEN a.error IS NULL AND a.entry <> e.entry THEN 1 ELSE 0 END), e.test, e.features,
            MAX(NULLIF(d.predictions, '{}'))
     FROM episodes e
-    LEFT JOIN decisions d ON d.episode = e.id
+    LEFT JOIN decisions d ON d.episode = e.id AND d.role <> 'side'
     LEFT JOIN attempts a ON a.decision_id = d.id
     WHERE e.time >= ? GROUP BY e.id ORDER BY e.time, e.rung, e.id"""
 
@@ -28,10 +29,11 @@ class RecordedEpisode:
     time: float
     """When it ended, or else its latest turn."""
     entry: str
+    effort: str | None
     rung: int
-    """From 1, the entry that the task started on."""
+    """From 1, the weakest entry that the task could use."""
     result: str | None
-    """green, stalled or weakened; None while no test run has ended it."""
+    """Such as green, stalled, weakened or handed_down; None until it ends."""
     cost_usd: float
     own_turns: int
     other_turns: int
@@ -44,7 +46,7 @@ class RecordedEpisode:
     @property
     def passed(self) -> bool | None:
         """None unless the result is the entry's own doing."""
-        is_label = self.result is not None and self.own_turns > 0 and not self.other_turns
+        is_label = self.result in JUDGED_RESULTS and self.own_turns > 0 and not self.other_turns
         return self.result == "green" if is_label else None
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
@@ -11,21 +11,26 @@ from typing import Any
 from router.ledger.attempt import Attempt
 from router.ledger.database import Database, LedgerError, Row
 from router.ledger.migrations import open_ledger
+from router.ledger.turn import Move, Role, TestState, WeakenedFile
 from router.settings.config import LedgerSettings
 
 HARNESS_ERROR = "harness"
 """An attempt's error when the model answered, but the tests could not judge the answer."""
 
-_QUERY = """
-    SELECT d.id, d.time, d.policy, d.plan, d.reason, d.features, d.findings, d.predictions, d.prompt,
-           f.passed, d.episode, d.ladder, d.weakened, d.edits_files,
-           a.number, a.entry, a.input_tokens, a.output_tokens, a.cost_usd, a.latency_s, a.verdict, a.error,
-           a.saw_failures, a.cached_tokens, a.cache_write_tokens
+_AS_STORED = ("id", "time", "policy", "reason", "episode", "task", "conversation", "client_session", "role")
+_AS_JSON = ("plan", "features", "findings", "predictions", "prompt", "weakened", "tests", "weakened_files")
+_DECISION_COLUMNS = (*_AS_STORED, *_AS_JSON, "edits_files")
+_ATTEMPT_COLUMNS = tuple(each.name for each in fields(Attempt))
+_QUERY = f"""
+    SELECT {", ".join(f"d.{name}" for name in _DECISION_COLUMNS)}, f.passed,
+           {", ".join(f"a.{name}" for name in _ATTEMPT_COLUMNS)}
     FROM decisions d
     LEFT JOIN feedback f ON f.decision_id = d.id
     LEFT JOIN attempts a ON a.decision_id = d.id
-    WHERE {condition} ORDER BY d.time, d.id, a.number"""
-_FIRST_ATTEMPT_COLUMN = 14
+    WHERE {{condition}} ORDER BY d.time, d.id, a.number"""
+_MOVES_QUERY = f"""
+    SELECT d.id, {", ".join(f"m.{name}" for name in Move._fields)}
+    FROM moves m JOIN decisions d ON d.id = m.decision_id WHERE {{condition}} ORDER BY m.number"""
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,20 @@ class RecordedDecision:
     feedback: bool | None
     attempts: tuple[Attempt, ...]
     episode: str | None = None
-    ladder: dict[str, Any] | None = None
     weakened: dict[str, int] | None = None
     """How many tests or assertions the agent's edits had cost, by kind."""
     edits_files: bool | None = None
     """Whether the client could edit files. None in decisions of format 1."""
+    task: str | None = None
+    conversation: str | None = None
+    client_session: str | None = None
+    role: Role = "main"
+    tests: TestState | None = None
+    tests_passed: int | None = None
+    tests_failed: int | None = None
+    weakened_files: tuple[WeakenedFile, ...] = ()
+    moves: tuple[Move, ...] = ()
+    """Those that this request was the first to follow."""
 
     @property
     def judged_attempts(self) -> tuple[Attempt, ...]:
@@ -68,7 +82,11 @@ class RecordedDecision:
         return "passed" in verdicts if verdicts & {"passed", "failed"} else None
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"time": datetime.fromtimestamp(self.time, UTC).isoformat(timespec="seconds")}
+        return asdict(self) | {
+            "time": datetime.fromtimestamp(self.time, UTC).isoformat(timespec="seconds"),
+            "weakened_files": [file._asdict() for file in self.weakened_files],
+            "moves": [move._asdict() for move in self.moves],
+        }
 
 
 def read_decisions(settings: LedgerSettings, since: float = 0.0) -> Iterator[RecordedDecision]:
@@ -90,29 +108,25 @@ def _read(settings: LedgerSettings, condition: str, value: object) -> Iterator[R
 
 
 def decisions_where(database: Database, condition: str, *values: object) -> Iterator[RecordedDecision]:
+    moves: dict[str, list[Move]] = {}
+    for decision_id, *move in database.rows(_MOVES_QUERY.format(condition=condition), *values):
+        moves.setdefault(decision_id, []).append(Move(*move))
     rows = database.rows(_QUERY.format(condition=condition), *values)
-    for _, of_one_decision in groupby(rows, key=lambda row: row[0]):
-        yield _decision(list(of_one_decision))
+    for decision_id, of_one_decision in groupby(rows, key=lambda row: row[0]):
+        yield _decision(list(of_one_decision), tuple(moves.get(decision_id, ())))
 
 
-def _decision(rows: list[Row]) -> RecordedDecision:
-    decision_id, time, policy, plan, reason, features, findings, predictions, prompt, feedback, *_ = rows[0]
-    episode, ladder, weakened, edits_files = rows[0][_FIRST_ATTEMPT_COLUMN - 4 : _FIRST_ATTEMPT_COLUMN]
-    attempts = [row[_FIRST_ATTEMPT_COLUMN:] for row in rows if row[_FIRST_ATTEMPT_COLUMN] is not None]
+def _decision(rows: list[Row], moves: tuple[Move, ...]) -> RecordedDecision:
+    values = dict(zip((*_DECISION_COLUMNS, "feedback"), rows[0], strict=False))
+    attempts = [Attempt(*row[len(values) :]) for row in rows if row[len(values)] is not None]
+    for name in _AS_JSON:
+        values[name] = values[name] and json.loads(values[name])
+    for name in ("feedback", "edits_files"):
+        values[name] = None if values[name] is None else bool(values[name])
+    values["tests"], values["tests_passed"], values["tests_failed"] = values["tests"] or (None, None, None)
+    values["weakened_files"] = tuple(WeakenedFile(*file) for file in values["weakened_files"] or ())
     return RecordedDecision(
-        id=decision_id,
-        time=time,
-        policy=policy,
-        plan=json.loads(plan),
-        reason=reason,
-        features=features and json.loads(features),
-        findings=json.loads(findings),
-        predictions=json.loads(predictions),
-        prompt=prompt and json.loads(prompt),
-        feedback=None if feedback is None else bool(feedback),
-        attempts=tuple(replace(Attempt(decision_id, *row), saw_failures=bool(row[-3])) for row in attempts),
-        episode=episode,
-        ladder=ladder and json.loads(ladder),
-        weakened=weakened and json.loads(weakened),
-        edits_files=None if edits_files is None else bool(edits_files),
+        **values,
+        attempts=tuple(replace(each, saw_failures=bool(each.saw_failures)) for each in attempts),
+        moves=moves,
     )

@@ -1,11 +1,30 @@
 """The ledger's schema, as numbered steps. A released step is never edited: a change is a new step."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 
-from router.ledger.database import Database, LedgerError, UnusableLedgerError, sqlite_path
-from router.settings.config import LedgerSettings
+from router.ledger.database import Database, LedgerError, Location, Row, UnusableLedgerError, sqlite_path
 
-MIGRATIONS: Sequence[Sequence[str]] = (
+Step = Sequence[str | Callable[[Database], None]]
+
+
+def _give_moves_their_own_rows(database: Database) -> None:
+    """Version 2 repeats a task's moves, which all lead up, in each of its later decisions."""
+    moves: dict[str, dict[tuple[str, str], Row]] = {}
+    query = "SELECT task, time, id, ladder FROM decisions WHERE task IS NOT NULL AND ladder IS NOT NULL"
+    for task, time, decision_id, ladder in database.rows(f"{query} ORDER BY time"):
+        for move in json.loads(ladder)["moves"]:
+            known, ends = moves.setdefault(task, {}), (move["source"], move["target"])
+            row = task, len(known), time, decision_id, *ends, f"of {move['cause']}", move["cache_usd"]
+            known.setdefault(ends, row)
+    database.execute_many(
+        "INSERT INTO moves (task, number, time, decision_id, source, target, reason, price_usd, direction,"
+        " cause) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'up', 'stall')",
+        [row for known in moves.values() for row in known.values()],
+    )
+
+
+MIGRATIONS: Sequence[Step] = (
     (
         """CREATE TABLE decisions (
             id TEXT PRIMARY KEY, time DOUBLE PRECISION NOT NULL, policy TEXT NOT NULL, entry TEXT,
@@ -39,10 +58,51 @@ MIGRATIONS: Sequence[Sequence[str]] = (
         "ALTER TABLE attempts ADD COLUMN cached_tokens BIGINT NOT NULL DEFAULT 0",
         "ALTER TABLE attempts ADD COLUMN cache_write_tokens BIGINT NOT NULL DEFAULT 0",
     ),
+    (
+        """CREATE TABLE tasks (
+            id TEXT PRIMARY KEY, started DOUBLE PRECISION NOT NULL, time DOUBLE PRECISION NOT NULL,
+            conversation TEXT, client_session TEXT, launch TEXT, role TEXT NOT NULL, test_file TEXT,
+            tests TEXT, passed BIGINT, failed BIGINT, weakened_files TEXT)""",
+        """CREATE TABLE moves (
+            task TEXT NOT NULL, number INTEGER NOT NULL, time DOUBLE PRECISION NOT NULL,
+            decision_id TEXT NOT NULL, source TEXT NOT NULL, target TEXT NOT NULL, direction TEXT NOT NULL,
+            cause TEXT NOT NULL, reason TEXT NOT NULL, price_usd DOUBLE PRECISION NOT NULL,
+            source_effort TEXT, target_effort TEXT, PRIMARY KEY (task, number))""",
+        """CREATE TABLE reservations (
+            process TEXT PRIMARY KEY, usd DOUBLE PRECISION NOT NULL, lapses DOUBLE PRECISION NOT NULL)""",
+        "ALTER TABLE decisions ADD COLUMN task TEXT",
+        "ALTER TABLE decisions ADD COLUMN conversation TEXT",
+        "ALTER TABLE decisions ADD COLUMN client_session TEXT",
+        "ALTER TABLE decisions ADD COLUMN launch TEXT",
+        "ALTER TABLE decisions ADD COLUMN role TEXT NOT NULL DEFAULT 'main'",
+        "ALTER TABLE decisions ADD COLUMN tests TEXT",
+        "ALTER TABLE decisions ADD COLUMN weakened_files TEXT",
+        "ALTER TABLE attempts ADD COLUMN long_cache_write_tokens BIGINT NOT NULL DEFAULT 0",
+        "ALTER TABLE attempts ADD COLUMN model TEXT",
+        "ALTER TABLE attempts ADD COLUMN effort TEXT",
+        "ALTER TABLE episodes ADD COLUMN effort TEXT",
+        "CREATE INDEX episodes_by_task ON episodes (task)",
+        "CREATE INDEX decisions_by_task ON decisions (task, time) WHERE task IS NOT NULL",
+        """CREATE INDEX decisions_by_client_session ON decisions (client_session, time, id)
+            WHERE client_session IS NOT NULL""",
+        "CREATE INDEX decisions_by_launch ON decisions (launch, time, id) WHERE launch IS NOT NULL",
+        "CREATE INDEX tasks_by_client_session ON tasks (client_session) WHERE client_session IS NOT NULL",
+        "CREATE INDEX tasks_by_launch ON tasks (launch) WHERE launch IS NOT NULL",
+        """UPDATE decisions SET task = (SELECT task FROM episodes WHERE id = decisions.episode)
+            WHERE episode IS NOT NULL""",
+        """INSERT INTO tasks (id, started, time, role, test_file, tests)
+            SELECT task, COALESCE((SELECT MIN(time) FROM decisions WHERE task = e.task), MIN(time)),
+                   COALESCE((SELECT MAX(time) FROM decisions WHERE task = e.task), MAX(time)),
+                   'main', MAX(test),
+                   (SELECT REPLACE(result, 'stalled', 'red') FROM episodes
+                    WHERE task = e.task AND result IS NOT NULL ORDER BY time DESC, id DESC LIMIT 1)
+            FROM episodes e GROUP BY task""",
+        _give_moves_their_own_rows,
+    ),
 )
 
 
-def open_ledger(settings: LedgerSettings, *, create: bool = True) -> Database:
+def open_ledger(settings: Location, *, create: bool = True) -> Database:
     """Connect, and bring the schema up to date."""
     path = sqlite_path(settings)
     if not create and path is not None and not path.exists():
@@ -56,7 +116,7 @@ def open_ledger(settings: LedgerSettings, *, create: bool = True) -> Database:
     return database
 
 
-def migrate(database: Database, migrations: Sequence[Sequence[str]] = MIGRATIONS) -> None:
+def migrate(database: Database, migrations: Sequence[Step] = MIGRATIONS) -> None:
     if _version(database) == len(migrations):
         return
     with database.transaction(alone=True):
@@ -68,7 +128,10 @@ def migrate(database: Database, migrations: Sequence[Sequence[str]] = MIGRATIONS
             )
         for number, statements in enumerate(migrations[version:], version + 1):
             for statement in statements:
-                database.execute(statement)
+                if callable(statement):
+                    statement(database)
+                else:
+                    database.execute(statement)
             database.execute("INSERT INTO schema_versions VALUES (?)", number)
 
 

@@ -1,6 +1,7 @@
 """Record without waiting: requests append to a queue, and one thread writes it out."""
 
 import logging
+import os
 import threading
 import time
 from collections import OrderedDict, deque
@@ -11,9 +12,11 @@ from typing import Self
 
 from router.ledger.attempt import Attempt
 from router.ledger.database import Database, LedgerError, UnusableLedgerError
+from router.ledger.ladder_turn import ladder_turn
 from router.ledger.migrations import open_ledger
 from router.ledger.rows import SECONDS_PER_DAY, AttemptMade, DecisionMade, Event, Pin, day_of, write_events
 from router.ledger.spend import DailySpend
+from router.ledger.turn import LAUNCH_VARIABLE, Turn
 from router.planning.decision import Decision
 from router.settings.config import LedgerSettings
 
@@ -35,6 +38,7 @@ class Recorder:
 
     def __init__(self, settings: LedgerSettings) -> None:
         self._settings = settings
+        self._launch = os.environ.get(LAUNCH_VARIABLE)
         self.dropped = 0
         """Records that will never be written."""
         self.failures = 0
@@ -76,8 +80,13 @@ class Recorder:
                 self.dropped += len(self._waiting)
                 log.error("%d records could not be written to the ledger", len(self._waiting))
 
-    def record_decision(self, decision: Decision, prompt: str | None = None) -> None:
-        self._enqueue(DecisionMade(time.time(), decision, prompt if self._settings.store_prompts else None))
+    def record_decision(
+        self, decision: Decision, prompt: str | None = None, turn: Turn | None = None
+    ) -> None:
+        prompt = prompt if self._settings.store_prompts else None
+        self._enqueue(
+            DecisionMade(time.time(), decision, prompt, turn or ladder_turn(decision), self._launch)
+        )
 
     def record_attempt(self, attempt: Attempt) -> None:
         self.spend.charge(attempt.decision_id, attempt.cost_usd)

@@ -1,27 +1,30 @@
 """Turn records into rows, and write a batch of them."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import orjson
+import msgspec
 
 from router.ledger.attempt import Attempt
 from router.ledger.database import Database, Row
+from router.ledger.turn import Turn, WeakenedFile
 from router.planning.decision import Decision
 
 SECONDS_PER_DAY = 86_400
 _LARGEST_COUNT = 2**53
-_LONGEST_PATH = 300
-_RESULT = 5  # its place in an episode's row
+_LONGEST_TEXT = 300
+_MOST_NAMED = 20
 
 
 class DecisionMade(NamedTuple):
     time: float
     decision: Decision
     prompt: str | None
+    turn: Turn
+    launch: str | None
 
 
 class AttemptMade(NamedTuple):
@@ -38,53 +41,68 @@ class Pin(NamedTuple):
 Event = DecisionMade | AttemptMade | Pin
 
 
+def _insert(table: str, columns: str, on_conflict: str = "DO NOTHING") -> str:
+    names = columns.split()
+    marks = ", ".join("?" * len(names))
+    return f"INSERT INTO {table} ({', '.join(names)}) VALUES ({marks}) ON CONFLICT {on_conflict}"
+
+
+_DECISION = _insert(
+    "decisions",
+    "id time policy entry plan reason features findings predictions prompt episode weakened edits_files"
+    " task conversation client_session launch role tests weakened_files",
+)
+_ATTEMPT = _insert(
+    "attempts",
+    "decision_id number time entry input_tokens output_tokens cost_usd latency_s verdict error saw_failures"
+    " cached_tokens cache_write_tokens long_cache_write_tokens model effort",
+)
+_TASK = _insert(
+    "tasks",
+    "id started time conversation client_session launch role test_file tests passed failed weakened_files",
+    "(id) DO UPDATE SET time = excluded.time, client_session = excluded.client_session,"
+    " launch = excluded.launch, test_file = COALESCE(excluded.test_file, tasks.test_file),"
+    " tests = excluded.tests, passed = excluded.passed, failed = excluded.failed,"
+    " weakened_files = excluded.weakened_files WHERE tasks.time <= excluded.time",
+)
+_EPISODE = _insert(
+    "episodes",
+    "id task time entry effort rung result test features",
+    "(id) DO UPDATE SET time = excluded.time, entry = excluded.entry, effort = excluded.effort,"
+    " result = excluded.result, test = COALESCE(excluded.test, episodes.test),"
+    " features = COALESCE(excluded.features, episodes.features) WHERE episodes.result IS NULL",
+)
+_MOVE = _insert(
+    "moves",
+    "task number time decision_id source target direction cause reason price_usd source_effort target_effort",
+)
+_PIN = _insert(
+    "conversations", "id entry time", "(id) DO UPDATE SET entry = excluded.entry, time = excluded.time"
+)
+
+
 def day_of(time: float) -> int:
     """Days since 1970, in UTC, so that replicas agree on when a day ends."""
     return int(time // SECONDS_PER_DAY)
 
 
 def write_events(database: Database, events: Iterable[Event]) -> None:
-    decisions, attempts, pins = [], [], {}
-    episodes: dict[str, Row] = {}
+    decisions, attempts, pins, tasks = [], [], {}, _TaskRows()
     spend: dict[int, float] = defaultdict(float)
     for event in events:
         if isinstance(event, DecisionMade):
             decisions.append(_decision_row(*event))
-            for row in _episode_rows(event.time, event.decision):
-                if row[0] not in episodes or episodes[row[0]][_RESULT] is None:
-                    episodes[row[0]] = row
+            tasks.add(event)
         elif isinstance(event, AttemptMade):
             attempts.append(_attempt_row(*event))
             spend[day_of(event.time)] += event.attempt.cost_usd
         else:
             pins[event.conversation] = event
     with database.transaction():
-        database.execute_many(
-            "INSERT INTO decisions (id, time, policy, entry, plan, reason, features, findings, predictions,"
-            " prompt, episode, ladder, weakened, edits_files)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            decisions,
-        )
-        database.execute_many(
-            "INSERT INTO attempts (decision_id, number, time, entry, input_tokens, output_tokens, cost_usd,"
-            " latency_s, verdict, error, saw_failures, cached_tokens, cache_write_tokens)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            attempts,
-        )
-        # Sorted, so that two replicas lock shared rows in the same order.
-        database.execute_many(
-            "INSERT INTO episodes (id, task, time, entry, rung, result, test, features)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET time = excluded.time,"
-            " entry = excluded.entry, result = excluded.result,"
-            " test = COALESCE(excluded.test, episodes.test),"
-            " features = COALESCE(excluded.features, episodes.features) WHERE episodes.result IS NULL",
-            [episodes[name] for name in sorted(episodes)],
-        )
-        database.execute_many(
-            "INSERT INTO conversations (id, entry, time) VALUES (?, ?, ?)"
-            " ON CONFLICT (id) DO UPDATE SET entry = excluded.entry, time = excluded.time",
-            sorted(pins.values()),
-        )
+        database.execute_many(_DECISION, decisions)
+        database.execute_many(_ATTEMPT, attempts)
+        tasks.write(database)
+        database.execute_many(_PIN, sorted(pins.values()))
         add_spend(database, spend)
 
 
@@ -96,11 +114,83 @@ def add_spend(database: Database, usd_by_day: Mapping[int, float]) -> None:
     )
 
 
+class _TaskRows:
+    """The rows that a task's requests share, each written once for a batch."""
+
+    def __init__(self) -> None:
+        self._tasks: dict[str, Row] = {}
+        self._episodes: dict[str, Row] = {}
+        self._ended_episodes: set[str] = set()
+        self._moves: dict[tuple[str, int], Row] = {}
+
+    def add(self, made: DecisionMade) -> None:
+        if made.turn.role == "side":
+            return
+        if made.turn.ended:
+            self._add(made, made.turn.ended, None)
+        features = made.decision.features
+        self._add(made, made.turn, _json(features.to_json()) if features and features.has_test_file else None)
+
+    def _add(self, made: DecisionMade, turn: Turn, features: str | None) -> None:
+        if (task := turn.task) is None:
+            return
+        test = turn.test_file and json.dumps(turn.test_file[-_LONGEST_TEXT:])
+        self._tasks[task] = (
+            task,
+            self._tasks[task][1] if task in self._tasks else made.time,
+            made.time,
+            _text(made.turn.conversation),
+            _text(made.turn.client_session),
+            _text(made.launch),
+            made.turn.role,
+            test,
+            turn.tests,
+            turn.passed and _storable(turn.passed),
+            turn.failed and _storable(turn.failed),
+            _weakened_json(turn.weakened),
+        )
+        for number, *columns, result in turn.episodes:
+            if (name := f"{task}.{number}") not in self._ended_episodes:
+                self._episodes[name] = name, task, made.time, *columns, result, test, features
+                if result is not None:
+                    self._ended_episodes.add(name)
+        for move in turn.moves:
+            self._moves.setdefault(
+                (task, move.number), (task, move.number, made.time, made.decision.id, *move[1:])
+            )
+
+    def write(self, database: Database) -> None:
+        # Sorted, so that two replicas lock shared rows in the same order.
+        database.execute_many(_TASK, sorted(self._tasks.values()))
+        database.execute_many(_EPISODE, sorted(self._episodes.values()))
+        database.execute_many(_MOVE, sorted(self._moves.values()))
+
+
 def _json(value: object) -> str:
-    return orjson.dumps(value).decode()
+    return msgspec.json.encode(value, enc_hook=float).decode()
 
 
-def _decision_row(time: float, decision: Decision, prompt: str | None) -> Row:
+def _text(text: str | None) -> str | None:
+    """Escaped, since PostgreSQL refuses NUL and neither database takes a lone surrogate."""
+    return ascii(text[:_LONGEST_TEXT])[1:-1] if text else None
+
+
+def _weakened_json(files: Sequence[WeakenedFile]) -> str | None:
+    if not files:
+        return None
+    return json.dumps(
+        [
+            (
+                path[-_LONGEST_TEXT:],
+                sorted(set(kinds)),
+                [title[:_LONGEST_TEXT] for title in titles[:_MOST_NAMED]],
+            )
+            for path, kinds, titles in files[:_MOST_NAMED]
+        ]
+    )
+
+
+def _decision_row(time: float, decision: Decision, prompt: str | None, turn: Turn, launch: str | None) -> Row:
     # A finding's message quotes the file, so it is left out.
     findings = [
         {
@@ -112,7 +202,7 @@ def _decision_row(time: float, decision: Decision, prompt: str | None) -> Row:
         }
         for found in decision.diagnostics
     ]
-    features, climb, weakened = decision.features, decision.climb, decision.activity.weakened_counts
+    features = decision.features
     if features and features.terms and prompt is None:
         features = replace(features, terms=())  # a dictionary would turn hashed words back into words
     return (
@@ -125,28 +215,18 @@ def _decision_row(time: float, decision: Decision, prompt: str | None) -> Row:
         features and _json(features.to_json()),
         _json(findings),
         _json(decision.predictions_json()),
-        # As escaped JSON, since PostgreSQL refuses NUL and neither database takes a lone surrogate.
         None if prompt is None else json.dumps(prompt),
-        climb and climb.episode_id(climb.episodes[-1]),
-        climb and _json(climb.to_json()),
-        _json(weakened) if weakened else None,
+        f"{turn.task}.{turn.episodes[-1].number}" if turn.task and turn.episodes else None,
+        json.dumps(Counter(kind for file in turn.weakened for kind in file.kinds)) if turn.weakened else None,
         int(decision.activity.edits_files),
+        turn.task,
+        _text(turn.conversation),
+        _text(turn.client_session),
+        _text(launch),
+        turn.role,
+        turn.tests and _json((turn.tests, turn.passed, turn.failed)),
+        _weakened_json(turn.weakened),
     )
-
-
-def _episode_rows(time: float, decision: Decision) -> Iterator[Row]:
-    """The running episode, and the one that it may just have taken over from."""
-    if (climb := decision.climb) is None or climb.is_aside:
-        return
-    features = decision.features
-    of_file = _json(features.to_json()) if features and features.has_test_file else None
-    test = climb.test and json.dumps(climb.test[-_LONGEST_PATH:])
-    for episode in climb.episodes[-2:]:
-        row_id = climb.episode_id(episode)
-        yield row_id, climb.key, time, episode.entry, episode.rung + 1, episode.result, test, of_file
-    if ended := climb.just_ended:
-        last = ended.episodes[-1]
-        yield ended.episode_id(last), ended.key, time, last.entry, last.rung + 1, last.result, None, None
 
 
 def _attempt_row(time: float, attempt: Attempt) -> Row:
@@ -160,10 +240,13 @@ def _attempt_row(time: float, attempt: Attempt) -> Row:
         attempt.cost_usd,
         attempt.latency_s,
         attempt.verdict,
-        attempt.error and ascii(attempt.error)[1:-1],
+        _text(attempt.error),
         int(attempt.saw_failures),
         _storable(attempt.cached_tokens),
         _storable(attempt.cache_write_tokens),
+        _storable(attempt.long_cache_write_tokens),
+        _text(attempt.model),
+        _text(attempt.effort),
     )
 
 

@@ -1,11 +1,9 @@
 import argparse
 import json
 from collections.abc import Mapping
-from typing import Any
 
 from plumbing.terminal import printable
 from router.ledger.history import RecordedDecision, read_decision
-from router.planning.ladder import Move
 from router.settings.config import load_config
 from specroute.commands.decision_text import (
     decision_text,
@@ -36,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
         features_text(decision.features and decision.features["values"]),
         predictions_text(decision.predictions, decision.plan),
         decision_text(decision.policy, decision.plan, decision.reason),
-        _moves_text(decision.ladder) if decision.ladder else "",
+        _moves_text(decision),
         _weakened_text(decision.weakened) if decision.weakened else "",
         _attempts_text(decision),
         "" if decision.feedback is None else f"Feedback: {'passed' if decision.feedback else 'failed'}",
@@ -45,8 +43,10 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _moves_text(ladder: Mapping[str, Any]) -> str:
-    return "\n".join(f"Moved {Move(**move)}." for move in ladder["moves"])
+def _moves_text(decision: RecordedDecision) -> str:
+    return "\n".join(
+        f"Moved from {move.source} to {move.target} because {move.reason}." for move in decision.moves
+    )
 
 
 def _weakened_text(counts: Mapping[str, int]) -> str:

@@ -69,8 +69,8 @@ def test_report_shows_the_rungs_and_an_estimate(climbed, capsys):
 
 def test_explain_shows_the_move_and_its_cause(climbed, capsys):
     server, answers = climbed
-    text = command(server, capsys, "explain", answers[-1].headers["x-specroute-decision"])
-    assert "Moved from cheap to strong at turn 6, after 2 edits with no pass and no progress" in text
+    text = command(server, capsys, "explain", answers[6].headers["x-specroute-decision"])
+    assert "Moved from cheap to strong because of 2 edits with no pass and no progress" in text
 
 
 def test_a_weakened_test_is_reported(server, upstream):

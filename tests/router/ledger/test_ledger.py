@@ -181,6 +181,10 @@ def test_a_version_2_ledger_opens_whole(sqlite_url):
     assert [len(decision.attempts) for decision in read_decisions(ledger)] == [1] * 11
     episodes = [(each.entry, each.result, each.own_turns) for each in read_episodes(ledger)]
     assert episodes == [("cheap", "stalled", 6), ("strong", "green", 5)]
+    [move] = [move for decision in read_decisions(ledger) for move in decision.moves]
+    assert move[:5] == (0, "cheap", "strong", "up", "stall")
+    assert "2 edits with no pass" in move.reason
+    assert len({decision.task for decision in read_decisions(ledger)}) == 1
 
 
 def test_a_lost_database_is_logged_and_counted_and_its_records_wait(postgres, postgres_url, caplog):
