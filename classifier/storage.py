@@ -1,25 +1,33 @@
-"""Save and load classifiers. Both containers hold the same plain data, with no scikit-learn object."""
+"""Save and load classifiers. Both containers hold the same plain data, and loading one runs no code."""
 
 import functools
 import io
+import json
+import pickle
+import zlib
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
-import orjson
 from pydantic import TypeAdapter, ValidationError
 
 from classifier.errors import ClassifierFileError
 from classifier.model import Classifier
-from plumbing.files import replace_file
+from plumbing.files import MAX_FILE_BYTES, replace_file
 
 FORMAT = "specroute-classifier"
 VERSION = 1
 SHIPPED_PATH = Path(__file__).with_name("shipped.json")
 
-JOBLIB_WARNING = "Loading a joblib file runs any code in it: load only files that you made or trust."
-
 _DECIMALS = 6
+_ZLIB_START = b"\x78"
+
+
+class _PlainData(pickle.Unpickler):
+    """A pickle runs code only through the classes and functions that it names."""
+
+    def find_class(self, module: str, name: str) -> NoReturn:
+        raise ClassifierFileError(f"it names the code {module}.{name}, which was not run")
 
 
 def _is_json(path: Path) -> bool:
@@ -40,36 +48,40 @@ def save_classifier(classifier: Classifier, path: Path | str) -> None:
     fields = asdict(classifier) | {"fingerprints": sorted(classifier.fingerprints)}
     payload = {"format": FORMAT, "version": VERSION, **_rounded(fields)}
     if _is_json(Path(path)):
-        data = orjson.dumps(payload, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NEWLINE)
+        data = json.dumps(payload, separators=(",", ":"), ensure_ascii=False).encode() + b"\n"
     else:
-        import joblib  # it imports numpy, which serving the shipped weights does without
-
-        buffer = io.BytesIO()
-        joblib.dump(payload, buffer, compress=3)
-        data = buffer.getvalue()
+        data = zlib.compress(pickle.dumps(payload, protocol=4), 3)  # what `joblib.dump(compress=3)` writes
     replace_file(path, data)
 
 
 def _read_payload(path: Path) -> object:
     try:
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if not _is_json(path) and data.startswith(_ZLIB_START):
+            data = zlib.decompressobj().decompress(data, MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise ClassifierFileError(f"it holds more than {MAX_FILE_BYTES >> 20} MiB")
+        return json.loads(data) if _is_json(path) else _PlainData(io.BytesIO(data)).load()
     except OSError as error:
         raise ClassifierFileError(f"{path}: {error.strerror}") from error
-    try:
-        if _is_json(path):
-            return orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
-        import joblib
-
-        return joblib.load(io.BytesIO(data))
+    except ClassifierFileError as error:
+        raise ClassifierFileError(f"{path}: not a classifier from `specroute train`: {error}") from None
     except Exception as error:  # unpickling a damaged file can raise anything
         raise ClassifierFileError(f"{path}: not a classifier from `specroute train`, or damaged") from error
 
 
-def load_classifier(path: Path | str) -> Classifier:
-    """Load a .json file, which is only data, or a joblib file, which can run code.
+def is_classifier(path: Path) -> bool:
+    """Whether the file holds a classifier, of any version."""
+    try:
+        payload = _read_payload(path)
+    except ClassifierFileError:
+        return False
+    return isinstance(payload, dict) and payload.get("format") == FORMAT
 
-    Pass only a path that the user gave.
-    """
+
+def load_classifier(path: Path | str) -> Classifier:
+    """Load a .json or a joblib file. Only plain data is read from either."""
     payload = _read_payload(Path(path))
     if not isinstance(payload, dict) or payload.get("format") != FORMAT:
         raise ClassifierFileError(f"{path}: not a classifier from `specroute train`")

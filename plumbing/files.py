@@ -3,11 +3,15 @@
 import os
 import stat
 from codecs import BOM_UTF8
+from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from plumbing.errors import SpecrouteError
 from plumbing.terminal import printable
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 MAX_FILE_BYTES = 32 * 1024 * 1024
 
@@ -73,6 +77,12 @@ def read_text(path: str | os.PathLike[str]) -> str:
         return read_file(path).text
     except FileError as error:
         raise FileError(f"{os.fspath(path)}: {error}") from None
+
+
+def require_replaceable(path: "Path", is_earlier_output: Callable[["Path"], bool], kind: str) -> None:
+    """A command's output may replace its own earlier output, and no other file."""
+    if path.is_file() and path.stat().st_size and not is_earlier_output(path):
+        raise FileError(f"{path} exists and is not {kind}, so it was left alone; choose another name")
 
 
 def replace_file(path: str | os.PathLike[str], data: bytes) -> None:

@@ -46,6 +46,12 @@ def _by_entry(names: Sequence[str], values: Sequence[float]) -> dict[str, float]
     return {name: round(value, 4) for name, value in zip(names, values, strict=True) if not math.isnan(value)}
 
 
+def holds_decisions(path: Path) -> bool:
+    with path.open("rb") as file:
+        first = file.readline(1 << 16)
+    return b"task_id" in first and b"cheapest_passing" in first
+
+
 def write_decisions(evaluation: Evaluation, path: Path) -> None:
     """Write CSV if the name ends in .csv, and JSON Lines otherwise."""
     if path.suffix.lower() != ".csv":

@@ -44,6 +44,13 @@ def write_suite(out: Path, folder: Path, pairs: list[Pair]) -> None:
     replace_file(out / SUITE_FILE, suite.model_dump_json(indent=2).encode() + b"\n")
 
 
+def is_suite(file: Path) -> bool:
+    try:
+        return "format" in read_suite(file).model_fields_set
+    except SpecrouteError:
+        return False
+
+
 def read_suite(file: Path) -> HarvestedSuite:
     try:
         return HarvestedSuite.model_validate_json(read_text(file))

@@ -11,9 +11,10 @@ from pathlib import Path
 from benchmarks.cost_estimate import estimate, estimate_table
 from benchmarks.paid_calls import Call
 from benchmarks.progress import progress_bar
-from benchmarks.suites.harvested import SUITE_FILE, Pair, write_suite
+from benchmarks.suites.harvested import SUITE_FILE, Pair, is_suite, write_suite
 from benchmarks.suites.harvesting import Harvester
 from plumbing.errors import SpecrouteError
+from plumbing.files import require_replaceable
 from plumbing.terminal import printable
 from router.settings.config import load_config
 from router.solving.discovery import find_tests
@@ -39,9 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    out, config = args.out, load_config(args.config)
+    out, config = args.out, load_config(args.config, uses=["verify"])
     if out.exists() and not (out.is_dir() and {path.name for path in out.iterdir()} <= {SUITE_FILE}):
         raise SpecrouteError(f"{out} exists and is neither empty nor a harvest; nothing is overwritten")
+    require_replaceable(out / SUITE_FILE, is_suite, "a harvested suite")
     if not args.folder.is_dir():
         raise SpecrouteError(f"{args.folder} is not a folder")
     folder, tests = args.folder.resolve(), find_tests(args.folder)

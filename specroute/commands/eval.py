@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.evaluation.caveats import training_warning
-from benchmarks.evaluation.decisions import write_decisions
+from benchmarks.evaluation.decisions import holds_decisions, write_decisions
 from benchmarks.evaluation.evaluate import Evaluation, evaluate
 from benchmarks.evaluation.pool import match_pool
 from benchmarks.evaluation.summary import summarize
@@ -14,7 +14,8 @@ from benchmarks.report.cells import format_number
 from benchmarks.report.output import add_output_arguments, show
 from classifier.model import Classifier
 from classifier.outcomes import read_outcomes
-from classifier.storage import JOBLIB_WARNING, load_classifier, load_shipped
+from classifier.storage import load_classifier, load_shipped
+from plumbing.files import require_replaceable
 from router.settings.pool import AUTO, POLICIES
 from specroute.commands.numbers import dollars, fraction, whole_number
 from specroute.commands.options import add_config
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--classifier",
         metavar="FILE",
-        help=f"judge this classifier, or `shipped`, instead of cross-validating. {JOBLIB_WARNING}",
+        help="judge this classifier, or `shipped`, instead of cross-validating",
     )
     parser.add_argument(
         "--policy", choices=POLICIES, default=AUTO, help="the policy that is listed and gated (default: auto)"
@@ -50,6 +51,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     refuse_to_overwrite([args.decisions, args.html], [*args.outcomes, args.config, args.classifier])
+    if args.decisions:
+        require_replaceable(args.decisions, holds_decisions, "a list of decisions")
     classifier = _classifier(args.classifier)
     tasks = read_outcomes(args.outcomes)
     evaluation = evaluate(tasks, match_pool(tasks, args.config), classifier, args.policy, args.jobs)

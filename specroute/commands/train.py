@@ -21,9 +21,10 @@ from classifier.holdout import LEAST_HELD_OUT_TASKS, Comparison, compare, hold_o
 from classifier.model import Classifier, ModelRef
 from classifier.model_names import doubtful_names
 from classifier.outcomes import Outcome, read_outcomes
-from classifier.storage import JOBLIB_WARNING, load_classifier, load_shipped, save_classifier
+from classifier.storage import is_classifier, load_classifier, load_shipped, save_classifier
 from classifier.tasks import model_key, prompt_fingerprint
 from classifier.training import starting_point, train
+from plumbing.files import require_replaceable
 from plumbing.terminal import printable
 from router.ledger.labels import LabelledDecision, labelled_decisions, labelled_episodes
 from router.settings.config import Config, load_config
@@ -37,7 +38,6 @@ _VERDICTS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = JOBLIB_WARNING
     parser.add_argument(
         "--outcomes",
         nargs="+",
@@ -66,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     _check_arguments(args)
-    config = load_config(args.config)
+    config = load_config(args.config, uses=["ledger"])
     models = [entry.ref for entry in config.models]
     from_files = _file_examples(args.outcomes, config)
     from_ledger = _ledger_examples(config) if args.ledger else []
@@ -94,6 +94,7 @@ def _check_arguments(args: argparse.Namespace) -> None:
         raise TrainingError(f"--out {args.out} is a folder; name a file such as pool.joblib")
     if os.path.realpath(args.out) in map(os.path.realpath, args.outcomes):
         raise TrainingError(f"--out {args.out} would overwrite the outcomes")
+    require_replaceable(args.out, is_classifier, "a classifier")
 
 
 def _file_examples(paths: Sequence[Path], config: Config) -> list[Example]:
@@ -189,6 +190,4 @@ def _describe(report: dict[str, Any], asked_for_scratch: bool) -> str:
     if "comparison" in report:
         lines.append(_describe_comparison(report["comparison"]))
     lines.append("To route with it, name the file in `classifier` under [routing].")
-    if not report["out"].casefold().endswith(".json"):
-        lines.append(JOBLIB_WARNING)
     return "\n".join(lines)

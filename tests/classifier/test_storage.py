@@ -1,6 +1,8 @@
 import json
+import os
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import joblib
@@ -84,3 +86,30 @@ load_shipped().predict(Example.from_task(task).features, [ModelRef("o1-mini")])
 print(*sorted({"numpy", "scipy", "sklearn", "joblib", "litellm"} & sys.modules.keys()), "done")
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == "done\n"
+
+
+class MakesAFolder:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.path),)
+
+
+@pytest.mark.parametrize("compress", [0, 3])
+def test_code_in_a_joblib_file_is_not_run(tmp_path, compress):
+    joblib.dump({"format": MakesAFolder(tmp_path / "ran")}, tmp_path / "m.joblib", compress=compress)
+    with pytest.raises(ClassifierFileError, match=r"mkdir, which was not run"):
+        load_classifier(tmp_path / "m.joblib")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_small_file_that_unpacks_to_a_huge_one_is_refused(tmp_path):
+    (tmp_path / "m.joblib").write_bytes(zlib.compress(bytes(40 << 20), 1))
+    with pytest.raises(ClassifierFileError, match="more than 32 MiB"):
+        load_classifier(tmp_path / "m.joblib")
+
+
+def test_joblib_reads_the_joblib_file_that_is_written(classifier, tmp_path):
+    save_classifier(classifier, tmp_path / "m.joblib")
+    assert joblib.load(tmp_path / "m.joblib")["format"] == "specroute-classifier"

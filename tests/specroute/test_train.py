@@ -55,7 +55,7 @@ def record(examples):
 def test_it_trains_on_any_prompts_and_says_what_it_did(capsys):
     assert main(["train", "--outcomes", "outcomes.csv", "--out", "m.joblib"]) == 0
     printed = capsys.readouterr().out
-    assert "80.0%" in printed and "second has no outcomes" in printed and "runs any code" in printed
+    assert "80.0%" in printed and "second has no outcomes" in printed
     classifier = load_classifier("m.joblib")
     chance = classifier.predict(text_features("Question 99"), [ModelRef("first")])["first"]
     assert chance.p_pass == pytest.approx(0.8, abs=0.1)
