@@ -5,10 +5,10 @@ import hmac
 import os
 from collections.abc import Mapping
 
+from plumbing.addresses import is_loopback
 from plumbing.errors import ConfigError
 from proxy.errors import HttpError
 from router.settings.config import ServerSettings
-from router.upstream.endpoints import is_loopback
 
 
 class AccessPolicy:

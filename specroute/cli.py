@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 
+from plumbing.arguments import Parser, asks_for_json
 from plumbing.exiting import exit_code_of
 
 COMMANDS = {
@@ -18,6 +19,7 @@ COMMANDS = {
     "report": "show spend, pass rates and findings from the ledger",
     "explain": "show one recorded decision",
     "init": "write a commented configuration",
+    "trust": "allow the configuration in this folder to use its risky settings",
     "doctor": "check keys, models, Node and the sandbox",
     "bench": "measure your own pool and repeat the studies",
 }
@@ -53,7 +55,7 @@ def _add_commands(
 
 def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
     """Build a parser that lists every command and knows the options of the one that `words` name."""
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="specroute",
         description="Lint a JavaScript test file, route it to a model, and verify the answer.",
         epilog="Exit codes: 0 fine, 1 findings or failed tests, 2 could not do the job.",
@@ -71,4 +73,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         exit_code: int = args.run_command(args)
         return exit_code
 
-    return exit_code_of("specroute", run)
+    return exit_code_of("specroute", run, as_json=asks_for_json(words))

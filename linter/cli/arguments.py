@@ -3,13 +3,15 @@
 import argparse
 from collections.abc import Sequence
 
+from plumbing.arguments import Parser
+
 
 def _rule_names(value: str) -> list[str]:
     return [name for part in value.split(",") if (name := part.strip())]
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="lint-prompt",
         description="Find what makes a JavaScript or Python test file a bad prompt, and fix it.",
         epilog="Exit codes: 0 fine, 1 findings, 2 could not do the job.",

@@ -3,6 +3,7 @@
 import argparse
 import gc
 import os
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -12,6 +13,7 @@ from linter.cli.options import Options
 from linter.cli.output import write_reports
 from linter.cli.report import Report
 from linter.cli.settings import read_choices
+from plumbing.arguments import asks_for_json
 from plumbing.errors import SpecrouteError
 from plumbing.exiting import exit_code_of
 
@@ -20,7 +22,8 @@ _FILES_PER_PROCESS = 50
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return exit_code_of("lint-prompt", lambda: _run(parse_arguments(argv)))
+    as_json = asks_for_json(sys.argv[1:] if argv is None else argv)
+    return exit_code_of("lint-prompt", lambda: _run(parse_arguments(argv)), as_json=as_json)
 
 
 def _run(args: argparse.Namespace) -> int:

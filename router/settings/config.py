@@ -1,9 +1,10 @@
 """The settings of `specroute.toml`."""
 
 import os
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
@@ -14,6 +15,7 @@ from router.errors import UnknownModelError
 from router.settings.defaults import default_pool
 from router.settings.mistakes import describe_mistakes, did_you_mean
 from router.settings.pool import POLICIES, Count, Dollars, Entry, Table, check_variable_name
+from router.settings.trust import SECTIONS, Section, is_trusted, risks_of
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
@@ -161,12 +163,27 @@ def find_config(path: Path | str | None = None) -> Path | None:
     return Path(CONFIG_NAME) if Path(CONFIG_NAME).exists() else None
 
 
-def load_config(path: Path | str | None = None) -> Config:
-    """Read a configuration; with no file to read, return the defaults."""
-    path = find_config(path)
-    if path is None:
+def load_config(path: Path | str | None = None, *, uses: Collection[Section] = SECTIONS) -> Config:
+    """Read a configuration; with no file to read, return the defaults.
+
+    A file that was only found needs the user's trust for a risky setting in a section that the caller `uses`.
+    """
+    file = find_config(path)
+    if file is None:
         return Config()
-    tables = read_tables(path)
+    tables = read_tables(file)
+    config = parse_config(file, tables)
+    if path or os.environ.get("SPECROUTE_CONFIG"):
+        return config
+    risks = [f"  {risk}" for risk in risks_of(file, tables, config.models) if risk.section in uses]
+    if risks and not is_trusted(file, tables):
+        lead = f"{file} was found in this folder, and you have not trusted it as it now reads:"
+        advice = "If you want these settings, run `specroute trust` once, or name the file with --config."
+        raise ConfigError("\n".join([lead, *risks, advice]))
+    return config
+
+
+def parse_config(path: Path, tables: dict[str, Any]) -> Config:
     try:
         return Config.model_validate(tables, context={"folder": path.absolute().parent})
     except ValidationError as error:

@@ -1,11 +1,10 @@
 """Where an entry is called, and with which key. Only the configuration and the environment decide this."""
 
-import ipaddress
 import os
 import urllib.request
-from functools import lru_cache
 from urllib.parse import urlsplit
 
+from plumbing.addresses import is_loopback
 from router.settings.pool import Entry
 from router.upstream.errors import MissingKey
 
@@ -78,12 +77,3 @@ def outbound_proxy(url: str) -> str | None:
     if is_loopback(host) or urllib.request.proxy_bypass(host):
         return None
     return urllib.request.getproxies().get(parts.scheme)
-
-
-@lru_cache(maxsize=64)
-def is_loopback(host: str) -> bool:
-    """Judge by the name alone: what DNS says about a name can change after the check."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     refuse_to_overwrite([args.html], [*args.logs, args.config])
-    config = load_config(args.config)
+    config = load_config(args.config, uses=["verify"])
     logs = {path.resolve(): path for path in args.logs}.values()
     samples = [sample for path in logs for sample in read_run_log(path).samples]
     pairs = with_passable_files(samples)

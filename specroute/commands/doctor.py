@@ -1,6 +1,7 @@
 import argparse
 import json
 from datetime import date
+from pathlib import Path
 
 from plumbing.errors import ConfigError
 from proxy.access import AccessPolicy
@@ -16,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    config = load_config(args.config)
-    checks = [*run_checks(config, date.today()), _access(config.server)]
+    config = load_config(args.config, uses=["ledger"])
+    checks = [*run_checks(config, date.today()), _access(config.server), *_trust(args.config)]
     if args.json:
         print(json.dumps([check._asdict() for check in checks], indent=2))
     else:
@@ -31,3 +32,11 @@ def _access(server: ServerSettings) -> Check:
     except ConfigError as error:
         return Check("server", "problem", str(error))
     return Check("server", "ok", "asks for a client key" if server.api_keys_env else "loopback only, no key")
+
+
+def _trust(path: Path | None) -> list[Check]:
+    try:
+        load_config(path)
+    except ConfigError as error:
+        return [Check("trust", "problem", " ".join(str(error).split()))]
+    return []

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    decision = read_decision(load_config(args.config).ledger, args.id)
+    decision = read_decision(load_config(args.config, uses=["ledger"]).ledger, args.id)
     shown = decision.to_json()
     if args.json:
         print(json.dumps(shown, indent=2))

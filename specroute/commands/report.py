@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    config = load_config(args.config)
+    config = load_config(args.config, uses=["ledger"])
     since = time.time() - args.days * SECONDS_PER_DAY if args.days else 0.0
     summary = summarize(read_decisions(config.ledger, since), config.models)
     episodes = read_episodes(config.ledger, since)

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     text = read_text(args.file)
     prompt = benchmark_prompt(args.target, text) if args.target else text
-    router = Router(load_config(args.config))
+    router = Router(load_config(args.config, uses=["ledger"]))
     try:
         router.read_ledger()
     except LedgerError as error:

@@ -9,6 +9,7 @@ from plumbing.errors import SpecrouteError
 from router.ledger.recorder import Recorder
 from router.settings.config import Config, load_config
 from router.settings.pool import require_prices
+from router.settings.trust import Section
 from router.solving.discovery import find_tests
 from router.solving.outcome import Outcome
 from router.solving.solver import Options, Solver
@@ -16,7 +17,7 @@ from router.upstream.upstreams import Upstreams
 from router.verify.verifier import Verifier
 from specroute.commands.numbers import dollars, whole_number
 from specroute.commands.options import add_config, add_json
-from specroute.commands.solve_text import say, show_outcome, show_table
+from specroute.commands.solve_text import say, say_error, show_outcome, show_table
 from specroute.commands.verify_options import add_context_tokens, add_verify_options, verify_settings
 
 
@@ -49,13 +50,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    config = load_config(args.config)
-    config = config.model_copy(update={"verify": verify_settings(config.verify, args)})
-    require_prices(config.models)
     is_single = len(args.tests) == 1 and not args.tests[0].is_dir()
-    if not is_single and (args.out or args.target):
-        raise SpecrouteError("--out and --target go with one test file")
-    outcomes = asyncio.run(_solve(config, _test_files(args.tests), is_single, args))
+    try:
+        outcomes = _outcomes(args, is_single)
+    except (SpecrouteError, OSError) as error:
+        if is_single:
+            outcomes = [Outcome(args.tests[0], problem=str(error))]
+        elif args.json:
+            say_error(str(error))
+            print(json.dumps({"results": [], "cost_usd": 0.0, "error": str(error)}, indent=2))
+            return 2
+        else:
+            raise
     if is_single and args.json:
         print(json.dumps(outcomes[0].to_json(), indent=2))
     elif args.json:
@@ -64,8 +70,18 @@ def run(args: argparse.Namespace) -> int:
     elif not is_single:
         show_table(outcomes, args)
     if is_single and outcomes[0].problem:
-        raise SpecrouteError(outcomes[0].problem)
+        say_error(outcomes[0].problem)
     return max(outcome.exit_code for outcome in outcomes)
+
+
+def _outcomes(args: argparse.Namespace, is_single: bool) -> list[Outcome]:
+    sending: list[Section] = [] if args.dry_run else ["models"]
+    config = load_config(args.config, uses=["verify", "ledger", *sending])
+    config = config.model_copy(update={"verify": verify_settings(config.verify, args)})
+    require_prices(config.models)
+    if not is_single and (args.out or args.target):
+        raise SpecrouteError("--out and --target go with one test file")
+    return asyncio.run(_solve(config, _test_files(args.tests), is_single, args))
 
 
 def _test_files(paths: list[Path]) -> list[Path]:

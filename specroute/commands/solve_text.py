@@ -27,6 +27,10 @@ def say(line: str) -> None:
     print(printable(line), file=sys.stderr)
 
 
+def say_error(cause: str) -> None:
+    _say_all(f"specroute: {cause}")
+
+
 def show_outcome(outcome: Outcome, is_single: bool, args: argparse.Namespace) -> None:
     if outcome.estimate:
         _show_estimate(outcome.estimate)

@@ -36,5 +36,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _verify(args: argparse.Namespace) -> Verdict:
     test, answer = read_text(args.test), extract_files(read_text(args.answer), args.test.name)
-    with closing(Verifier(verify_settings(load_config(args.config).verify, args))) as verifier:
+    with closing(
+        Verifier(verify_settings(load_config(args.config, uses=["verify"]).verify, args))
+    ) as verifier:
         return verifier.verify(test, answer, test_path=args.test, target=args.target, answer_file=args.answer)
