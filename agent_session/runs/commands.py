@@ -2,7 +2,7 @@
 
 import re
 
-from agent_session.shell import split_commands
+from agent_session.tools.shell import split_commands
 
 _SHOWS_FILES = re.compile(
     "cat|head|tail|less|more|bat|nl|tac|sed|awk|e?grep|rg|cut|jq|zcat|type|Get-Content|git|gh|curl|wget|diff"
