@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from classifier.features import Features
+from classifier.features import Features, prompt_features
 from classifier.tasks import Outcome, Task, prompt_fingerprint
 
 
@@ -22,5 +22,6 @@ class Example:
     helped: frozenset[str] = frozenset()
 
     @classmethod
-    def from_task(cls, task: Task, features: Features) -> "Example":
+    def from_task(cls, task: Task, features: Features | None = None) -> "Example":
+        features = features or prompt_features(task.prompt)
         return cls(features, task.group, task.outcomes, prompt_fingerprint(task.prompt))

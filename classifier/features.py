@@ -6,15 +6,18 @@ import sys
 from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from classifier.demands import count_demands
 from classifier.text_features import measure_text
 from classifier.tokens import count_tokens
-from linter.lint import LintResult
+from linter.lint import LintResult, lint_source
+from linter.prompts.find import main_test_file
 from linter.registry import RULES
 from linter.rule import Evidence
+from linter.syntax import SourceLimitError
 
 # WebApp1K gives each feature a test of success and a test of failure.
 _TESTS_OF_TWO_FEATURES = 4
@@ -100,3 +103,18 @@ def file_features(source: str, result: LintResult) -> Features:
     for kind, count in facts.queries.items():
         values[_query_feature(kind)] = count
     return Features(values | _count_findings(result) | count_demands(facts.cases), True)
+
+
+def prompt_features(prompt: str) -> Features:
+    """Those of the test file that the prompt is about, or else those of its text."""
+    if file := main_test_file(prompt):
+        with suppress(SourceLimitError):
+            result = lint_source(
+                file.source,
+                path=file.path,
+                language=file.language,
+                target=file.target,
+                truncated=file.truncated,
+            )
+            return file_features(file.source, result)
+    return text_features(prompt)

@@ -1,6 +1,6 @@
 """What a language gives the linter. Each is a folder, which is imported when a file first needs it."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -29,8 +29,6 @@ class Language(NamedTuple):
     read: "Callable[[str, str | None, str | None, ProjectView | None], Reading]"
     """Takes the source, its path, the requested file and the project on disk."""
     rules: "tuple[Rule, ...]"
-    supplied_names: Callable[[str], Container[str]]
-    """The names that the project on disk gives the file at a path without an import."""
 
 
 def load_language(name: str) -> Language:

@@ -1,9 +1,9 @@
 """The project on disk around a test file. A file in a prompt has none."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
-from linter.languages import language_for
+from linter.paths import language_of
 
 
 class ProjectView:
@@ -15,7 +15,7 @@ class ProjectView:
 
     def supplies(self, name: str) -> bool:
         """Whether the test may use `name` without importing it."""
-        answer = name in language_for(self._test_path).supplied_names(self._test_path)
+        answer = name in _supplied_names(self._test_path)
         return self.answers.setdefault(("supplies", name), answer)
 
     def holds(self, path: str) -> bool:
@@ -27,6 +27,17 @@ class ProjectView:
     def still_gives(self, answers: Iterable[tuple[tuple[str, str], bool]]) -> bool:
         ask = {"supplies": self.supplies, "holds": self.holds}
         return all(ask[question](subject) == answer for (question, subject), answer in answers)
+
+
+def _supplied_names(test_path: str) -> Container[str]:
+    """Imported late, since few files use a name that they lack."""
+    if language_of(test_path) == "python":
+        from linter.python import project
+
+        return project.supplied_names(test_path)
+    from linter.javascript.project import supplied
+
+    return supplied.supplied_names(test_path)
 
 
 def _names_in(folder: str) -> list[str]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from specroute.shadowing import require_ours
 
 if TYPE_CHECKING:
+    from classifier.examples import Example as Example
     from classifier.model import Classifier as Classifier
     from classifier.outcomes import read_outcomes as read_outcomes
     from classifier.storage import load_classifier as load_classifier
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from linter.lint import LintResult as LintResult
     from linter.lint import lint_source as lint_source
     from plumbing.errors import SpecrouteError as SpecrouteError
-    from router.examples import Example as Example
     from router.litellm_hook import LiteLLMHook as LiteLLMHook
     from router.planning.decision import Decision as Decision
     from router.service import Router as Router
@@ -32,7 +32,7 @@ _HOMES = {
     "Decision": "router.planning.decision",
     "Diagnostic": "linter.diagnostics",
     "Entry": "router.settings.pool",
-    "Example": "router.examples",
+    "Example": "classifier.examples",
     "LintResult": "linter.lint",
     "LiteLLMHook": "router.litellm_hook",
     "Router": "router.service",

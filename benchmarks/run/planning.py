@@ -1,12 +1,12 @@
 """Choose the tasks of a run, and spell out every sample that it should hold."""
 
-import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from benchmarks.run.prompts import Prompter
 from benchmarks.suites.loading import SuiteTask
 from classifier.run_log import Sample
+from plumbing.digest import digest
 from plumbing.errors import SpecrouteError
 from router.settings.config import LintSettings
 from router.settings.pool import Entry
@@ -29,7 +29,7 @@ class Plan:
 
 def choose_tasks(tasks: Sequence[SuiteTask], limit: int | None) -> list[SuiteTask]:
     """A fixed shuffle, so that a run that stops early has a fair sample, and a higher limit extends it."""
-    return sorted(tasks, key=lambda task: hashlib.sha256(ascii(task.task_id).encode()).digest())[:limit]
+    return sorted(tasks, key=lambda task: digest(ascii(task.task_id)))[:limit]
 
 
 def plan_run(

@@ -1,12 +1,12 @@
 """The file of a harvested suite. It holds prompts and points to the project, and has none of its modules."""
 
-import hashlib
 import os
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from plumbing.digest import digest
 from plumbing.errors import SpecrouteError
 from plumbing.files import read_text, replace_file
 
@@ -35,7 +35,7 @@ class HarvestedSuite(BaseModel):
 
 
 def digest_of(source: str) -> str:
-    return hashlib.sha256(" ".join(source.split()).encode(errors="replace")).hexdigest()[:16]
+    return digest(" ".join(source.split()), 16)
 
 
 def write_suite(out: Path, folder: Path, pairs: list[Pair]) -> None:

@@ -5,7 +5,6 @@ import os
 import sys
 import time
 from contextlib import suppress
-from hashlib import blake2b
 from typing import Any
 
 import linter
@@ -14,6 +13,7 @@ from linter.cli.options import Options
 from linter.cli.report import Report
 from linter.diagnostics import Diagnostic, Fix
 from linter.project_view import ProjectView
+from plumbing.digest import digest
 from plumbing.files import FileError, read_file, replace_file
 from plumbing.user_folders import cache_folder
 
@@ -73,10 +73,6 @@ class Cache:
             for entry in os.scandir(folder):
                 if entry.stat().st_mtime < time.time() - _MAX_AGE_SECONDS:
                     os.unlink(entry.path)
-
-
-def digest(text: str) -> str:
-    return blake2b(text.encode(errors="surrogatepass"), digest_size=16).hexdigest()
 
 
 def _diagnostic(row: list[Any]) -> Diagnostic:

@@ -55,7 +55,8 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _check_changed(inputs: list[Input], options: Options) -> list[Report]:
-    from linter.cli.cache import Cache, digest
+    from linter.cli.cache import Cache
+    from plumbing.digest import digest
 
     cache = Cache(options)
     reports = {file: report for file in inputs if (report := cache.find(file))}

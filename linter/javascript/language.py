@@ -30,13 +30,6 @@ from linter.javascript.rules import (
 from linter.javascript.spec.reading import read_spec
 from linter.languages import Language
 
-
-def _supplied_names(test_path: str) -> frozenset[str]:
-    from linter.javascript.project.supplied import supplied_names  # few files use a name that they lack
-
-    return supplied_names(test_path)
-
-
 LANGUAGE = Language(
     read=read_spec,
     rules=(
@@ -66,5 +59,4 @@ LANGUAGE = Language(
         no_assertions.RULE,
         focused_test.RULE,
     ),
-    supplied_names=_supplied_names,
 )

@@ -82,6 +82,16 @@ def find_test_files(text: str, path: str | None = None) -> list[EmbeddedFile]:
     return files
 
 
+def main_test_file(prompt: str) -> EmbeddedFile | None:
+    """The file that a prompt is about: a whole one, with a target if any has one, and not a mere example."""
+
+    def rank(file: EmbeddedFile) -> tuple[bool, ...]:
+        is_example = labels.is_introduced_as_example(prompt, file.start)
+        return not file.truncated or bool(file.path), bool(file.target), not is_example, not file.truncated
+
+    return max(find_test_files(prompt), key=rank, default=None)
+
+
 def is_a_task(text: str, file: EmbeddedFile) -> bool:
     """Where samples are likely, only a whole file that imports something to be written counts."""
     if file.target:

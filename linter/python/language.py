@@ -1,7 +1,6 @@
 """Python as the linter sees it. The rules stand in the order of the reference."""
 
 from linter.languages import Language
-from linter.python.project import supplied_names
 from linter.python.reading import read_module
 from linter.python.rules import (
     duplicate_aliased_import,
@@ -28,5 +27,4 @@ LANGUAGE = Language(
         mostly_skipped.RULE,
         no_assertions.RULE,
     ),
-    supplied_names=supplied_names,
 )

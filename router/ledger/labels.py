@@ -1,11 +1,11 @@
 """The ledger's decisions that can teach a classifier something."""
 
-import hashlib
 import json
 from collections import defaultdict
 from dataclasses import dataclass
 
 from classifier.features import Features, text_features
+from plumbing.digest import digest
 from router.ledger.episodes import RecordedEpisode, read_episodes
 from router.ledger.history import RecordedDecision, read_decisions
 from router.settings.config import LedgerSettings
@@ -64,7 +64,7 @@ def labelled_episodes(settings: LedgerSettings) -> list[LabelledDecision]:
 
 
 def _group(features: Features) -> str:
-    return hashlib.sha256(json.dumps(features.to_json(), sort_keys=True).encode()).hexdigest()[:16]
+    return digest(json.dumps(features.to_json(), sort_keys=True), 16)
 
 
 def _features(decision: RecordedDecision) -> Features | None:

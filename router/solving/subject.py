@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from linter.paths import is_test_path
+from linter.paths import is_test_path, subject_name
 from router.solving.task import Task
 from router.verify.errors import VerifyError
-from router.verify.placement import module_name
 from router.verify.replies.code_signs import WORD, signs_for
 from router.verify.verifier import Verifier
 
@@ -36,9 +35,9 @@ def _files_behind(task: Task) -> Iterator[Path]:
     except VerifyError:  # it imports several
         front = None
     is_index = front is not None and only_passes_on(task, front)
-    if front and not is_index and (front.stem != "index" or module_name(str(front)) in own):
+    if front and not is_index and (front.stem != "index" or subject_name(str(front)) in own):
         return
-    files = {path: module_name(str(path)) for path in resolver.reachable(task.test)}
+    files = {path: subject_name(str(path)) for path in resolver.reachable(task.test)}
 
     def where(fits: Callable[[Path], bool]) -> Iterator[Path]:
         fitting = filter(fits, files)
@@ -53,7 +52,7 @@ def _files_behind(task: Task) -> Iterator[Path]:
 
 def _own_names(test: Path) -> tuple[str, str]:
     """`command.help.test.js` gives `command.help` and `command`."""
-    name = module_name(str(test))
+    name = subject_name(str(test))
     return name, name.partition(".")[0]
 
 
@@ -69,5 +68,5 @@ def _declared(task: Task, path: Path) -> set[str]:
 
 def _is_helper(task: Task, path: Path) -> bool:
     """A module may lie beside its test, even in a folder of tests."""
-    is_its_own = not path.exists() or module_name(str(path)) in _own_names(task.test)
+    is_its_own = not path.exists() or subject_name(str(path)) in _own_names(task.test)
     return not is_its_own and task.placement.is_helper(path)

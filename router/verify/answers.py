@@ -5,8 +5,8 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from linter.paths import subject_name
 from router.verify.demands import is_asset, script_suffix
-from router.verify.placement import module_name
 from router.verify.replies.code_signs import CodeSigns, signs_for
 from router.verify.replies.drafts import Draft, read_draft, split_files
 from router.verify.replies.fences import Block, fenced_blocks
@@ -26,13 +26,13 @@ def extract_files(reply: str, wanted: str | None = None) -> dict[str, str]:
     """
     signs = signs_for(wanted)
     drafts = _drafts(reply, signs)
-    module = _choose_module(drafts, module_name(wanted) if wanted else None)
+    module = _choose_module(drafts, subject_name(wanted) if wanted else None)
     versions: dict[str, list[Draft]] = {}
     for draft in drafts:
         if draft.path and draft.path != module.path and draft.is_file and not draft.is_aside:
             versions.setdefault(draft.path, []).append(draft)
     if module.path is None and wanted:  # these are the module's earlier versions
-        versions = {path: own for path, own in versions.items() if module_name(path) != module_name(wanted)}
+        versions = {path: own for path, own in versions.items() if subject_name(path) != subject_name(wanted)}
     path = module.path or ""
     named = {name: _last_version(own).code for name, own in versions.items()}
     return {path: module.code, **named, **_unnamed_imports(module, drafts, named)}
@@ -98,12 +98,12 @@ def _choose_module(drafts: Sequence[Draft], module: str | None) -> Draft:
     imported = {name for draft in drafts for name in _names_from_helpers(draft, module)}
 
     def merit(draft: Draft) -> tuple[bool, ...]:
-        is_named_so = draft.path is not None and module_name(draft.path) == module
+        is_named_so = draft.path is not None and subject_name(draft.path) == module
         return (
             draft.is_source,
             not draft.is_test,
             bool(draft.exports),
-            is_named_so or all(is_asset(name) or module_name(name) != module for name in draft.imports),
+            is_named_so or all(is_asset(name) or subject_name(name) != module for name in draft.imports),
             is_named_so or draft.path is None,
             not draft.is_aside,
             is_named_so or imported.isdisjoint(draft.exports),
@@ -124,11 +124,11 @@ def _names_from_helpers(draft: Draft, module: str | None) -> Iterable[str]:
     """A test or an example may import the module by any path, so theirs do not count."""
     if draft.exports and not draft.is_aside:
         for path, names in draft.imports.items():
-            yield from names - draft.exports if module_name(path) != module else ()
+            yield from names - draft.exports if subject_name(path) != module else ()
 
 
 def _bears_name(draft: Draft, module: str | None) -> bool:
-    return module in {module_name(draft.path or ""), *map(str.lower, draft.exports)}
+    return module in {subject_name(draft.path or ""), *map(str.lower, draft.exports)}
 
 
 def _is_same_file(draft: Draft, other: Draft, is_other_sure: bool) -> bool:
@@ -168,11 +168,11 @@ def _unnamed_imports(module: Draft, drafts: Sequence[Draft], named: Iterable[str
         if draft.path is None and draft is not module and not draft.is_aside
         for key in (draft.exports - module.exports if draft.is_source else [f".{draft.language}"])
     }
-    present, files = set(map(module_name, named)), {}
+    present, files = set(map(subject_name, named)), {}
     for specifier, names in module.imports.items():
         keys = [posixpath.splitext(specifier)[1]] if is_asset(specifier) else sorted(names)
         provider = next((providers[key] for key in keys if key in providers), None)
-        if provider and specifier.startswith("./") and module_name(specifier) not in present:
+        if provider and specifier.startswith("./") and subject_name(specifier) not in present:
             has_suffix = is_asset(specifier) or script_suffix(specifier)
             suffix = "" if has_suffix else provider.suffix
             path = posixpath.join(posixpath.dirname(module.path or ""), specifier + suffix)

@@ -1,6 +1,5 @@
 """Find Node, and install pinned packages, such as the Jest harness, into the user's cache."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -14,6 +13,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from plumbing.digest import digest
 from router.settings.paths import cache_dir
 from router.verify.errors import VerifyError
 
@@ -64,8 +64,8 @@ class PinnedPackages:
 
     def folder(self) -> Path:
         """Where they are once they have been installed. New pins get a new folder."""
-        digest = hashlib.sha256((self.pins / "package-lock.json").read_bytes()).hexdigest()
-        return cache_dir().absolute() / f"{self.name}-{digest[:12]}"
+        pinned = digest((self.pins / "package-lock.json").read_bytes(), 12)
+        return cache_dir().absolute() / f"{self.name}-{pinned}"
 
     def install(self) -> Path:
         """Install unless that has been done. The folder appears whole or not at all."""

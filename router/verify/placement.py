@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
-from linter.paths import language_of
+from linter.paths import language_of, subject_name
 from router.verify.demands import Demands, script_suffix
 from router.verify.environment import Environment
 from router.verify.errors import PROJECT_ADVICE, VerifyError
@@ -121,7 +121,7 @@ class Placement:
         if names.answer_file and language_of(names.answer_file.name):
             yield from self._alike(str(names.answer_file), deep=self.project is not None)
         if names.test_path:
-            yield from self._alike(module_name(names.test_path), deep=False)
+            yield from self._alike(subject_name(names.test_path), deep=False)
             yield from self._alike(self.test.name.partition(".")[0], deep=False)
         for name in names.answer_paths:
             yield from self._alike(name, deep=False)
@@ -148,7 +148,9 @@ class Placement:
     def _alike(self, name: str, *, deep: bool) -> Iterator[Path]:
         """Modules of that name: the test's own imports, and then if `deep` those that they lead to."""
         wanted = PurePosixPath(name.replace("\\", "/"))
-        direct = [path for path, module in self._imported.items() if module_name(module) == module_name(name)]
+        direct = [
+            path for path, module in self._imported.items() if subject_name(module) == subject_name(name)
+        ]
         direct += [path for path in self._imported if _likeness(wanted, path)]
         yield from sorted(direct, key=lambda path: (self.is_helper(path), -_likeness(wanted, path)))
         if deep:
@@ -217,21 +219,13 @@ def _is_name(path: str) -> bool:
 
 def _likeness(name: PurePosixPath, path: Path) -> int:
     """0 unless both name the same module; then the more of their last folders agree, the higher."""
-    if module_name(str(name)) != module_name(str(path)) and name.stem.lower() != path.stem.lower():
+    if subject_name(str(name)) != subject_name(str(path)) and name.stem.lower() != path.stem.lower():
         return 0
     if _PART_OF_THE_TESTS.search(name.name) and not _PART_OF_THE_TESTS.search(path.name):
         return 0
     pairs = zip(reversed(name.parent.parts), reversed(path.parent.parts), strict=False)
     same = [one == other for one, other in pairs]
-    return 1 + [*same, False].index(False)
-
-
-def module_name(path: str) -> str:
-    """`src/Cart.test.jsx`, `./cart`, `../Cart/index.js` and `test_cart.py` all give `cart`."""
-    path = path.replace("\\", "/")
-    *folders, name = path[: len(path) - len(script_suffix(path))].lower().rstrip("/").split("/")
-    name = re.sub(r"^test_(?=.*\.py$)|([._-](test|spec))?(\.py)?$", "", name)
-    return folders[-1] if name in ("index", "__init__") and folders else name
+    return 1 + 2 * [*same, False].index(False) + (name.stem == path.stem)  # `cart.js` before `cart.ios.js`
 
 
 def module_under_test(
@@ -245,7 +239,7 @@ def module_under_test(
         )
     for name in filter(None, names):
         for module in modules:
-            if module_name(module) == module_name(name):
+            if subject_name(module) == subject_name(name):
                 return module
     unwritten = [module for module in modules if not exists(module)] or modules
     if len({posixpath.normpath(module) for module in unwritten}) > 1:

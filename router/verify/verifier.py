@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from linter.paths import subject_name
 from plumbing.errors import SpecrouteError
 from plumbing.files import read_text
 from router.settings.config import VerifySettings
@@ -14,7 +15,7 @@ from router.verify.demands import Demands
 from router.verify.harness import find_node
 from router.verify.judging import judge
 from router.verify.limits import Limits
-from router.verify.placement import Names, Placement, module_name
+from router.verify.placement import Names, Placement
 from router.verify.runners.base import Runner
 from router.verify.runners.finding import find_runner
 from router.verify.runners.warm_jest import WarmJest
@@ -175,7 +176,7 @@ def _target_mismatch(demands: Demands, target: str | None) -> Failure | None:
     if target is None or len(demands.own_modules) != 1:
         return None
     module = demands.own_modules[0]
-    if module_name(module) in (module_name(target), ".", ".."):
+    if subject_name(module) in (subject_name(target), "index", ".", ".."):
         return None
     return Failure(
         None, "uninstalled-module", f"The test imports {module}, but the prompt asks for {target}."

@@ -14,8 +14,7 @@ from linter.javascript.project.definitions import (
     defined_by_declarations,
     defined_by_options,
 )
-from linter.javascript.spec.target import candidate_files
-from linter.paths import is_script_path, is_test_path
+from linter.paths import candidate_files, is_script_path, is_test_path
 from plumbing.files import FileError, read_file
 
 _CONFIGURATION = (

@@ -22,7 +22,8 @@ test('adds', () => { render(<App />); expect(screen.getByText('Added')).toBeVisi
 from collections.abc import Iterator
 
 from linter.javascript.spec.reading import Spec
-from linter.javascript.spec.target import exists, find_subject, import_target_instead, module_name
+from linter.javascript.spec.target import exists, find_subject, import_target_instead
+from linter.paths import module_name
 from linter.rule import Evidence, Finding, Rule, quote
 
 

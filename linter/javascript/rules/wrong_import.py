@@ -38,9 +38,8 @@ from linter.javascript.spec.target import (
     find_subject,
     import_target_instead,
     is_entry_point,
-    module_name,
 )
-from linter.paths import SCRIPT_SUFFIX
+from linter.paths import SCRIPT_SUFFIX, module_name
 from linter.rule import Evidence, Finding, Rule, quote
 
 _HELPERS = ("helper", "helpers", "util", "utils", "fixture", "fixtures", "mocks", "setup", "setuptests")

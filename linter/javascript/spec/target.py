@@ -5,9 +5,8 @@ from typing import NamedTuple
 from linter.diagnostics import Edit, Fix
 from linter.javascript.spec.imports import Import
 from linter.javascript.spec.reading import Spec
+from linter.paths import MODULE_SUFFIXES, candidate_files, module_name
 
-_SCRIPTS = ("js", "jsx", "ts", "tsx", "mjs", "cjs", "mts", "cts", "vue", "svelte")
-_PLATFORMS = ("ios", "android", "native", "web")  # a bundler picks among these by itself
 _ENTRY_POINTS = ("", "index", "src", "lib", "dist")
 
 
@@ -18,26 +17,9 @@ class Subject(NamedTuple):
     candidates: list[Import]
 
 
-def module_name(path: str) -> str:
-    """`Cart` for `../Cart`, `src/Cart.tsx` and `Cart/index.js`."""
-    *folders, name = path.replace("\\", "/").rstrip("/").split("/")
-    name = name.partition("?")[0].removeprefix("#")
-    for suffixes in (_SCRIPTS, _SCRIPTS + _PLATFORMS):
-        stem, _, suffix = name.rpartition(".")
-        name = stem if stem and suffix.lower() in suffixes else name
-    return folders[-1] if name == "index" and folders and folders[-1].strip(".") else name
-
-
 def is_entry_point(module: str) -> bool:
     """A folder or an index file, such as `..` or `../src`, which may lead to any file."""
     return module_name(module).strip(".") in _ENTRY_POINTS or "/index" in module or module.endswith("/")
-
-
-def candidate_files(module: str) -> list[str]:
-    """Where an import may lead, as Node, TypeScript and bundlers resolve it."""
-    stem = module.removesuffix(".js").removesuffix(".jsx")
-    suffixes = (*_SCRIPTS, "json", "d.ts")
-    return [module, *(f"{base}.{suffix}" for base in (stem, f"{module}/index") for suffix in suffixes)]
 
 
 def exists(found: Import, spec: Spec) -> bool:
@@ -45,7 +27,7 @@ def exists(found: Import, spec: Spec) -> bool:
     if spec.project is None or not found.is_relative:
         return False
     module = found.module.partition("?")[0]
-    as_written = [module] if module.rpartition(".")[2] in _SCRIPTS else []
+    as_written = [module] if module.rpartition(".")[2] in MODULE_SUFFIXES else []
     return any(map(spec.project.holds, [*as_written, *candidate_files(module)[1:], f"{module}/package.json"]))
 
 
@@ -74,7 +56,7 @@ def _may_be_target(found: Import, target: str, spec: Spec) -> bool:
         return True
     if module_name(file) == "index":
         is_folder = spec.project is not None and found.is_relative and spec.project.holds(found.module + "/")
-        return is_entry_point(found.module) or (is_folder and not found.module.endswith(_SCRIPTS))
+        return is_entry_point(found.module) or (is_folder and not found.module.endswith(MODULE_SUFFIXES))
     return is_entry_point(found.module)
 
 

@@ -1,6 +1,5 @@
 """Run a test with a project's own runner, in a new copy and a new process each time."""
 
-import hashlib
 import os
 import posixpath
 import re
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from linter.syntax import encode
+from plumbing.digest import digest
 from router.settings.config import VerifySettings
 from router.settings.paths import cache_dir
 from router.verify.demands import Demands
@@ -83,7 +83,7 @@ class ProjectRunner(Runner):
 
     def _cache_step(self, trial: Trial, sandbox: Sandbox) -> list[str]:
         """Only the project's own code fills the cache. An answer gets a copy, so it leaves nothing behind."""
-        folder = cache_dir().absolute() / "compiled" / hashlib.sha256(bytes(self.project)).hexdigest()[:12]
+        folder = cache_dir().absolute() / "compiled" / digest(bytes(self.project), 12)
         is_trusted = trial.is_the_projects_own
         # It would show what is hidden, in compiled form.
         if not trial.hidden and (shared := sandbox.share_cache(folder, writable=is_trusted)):

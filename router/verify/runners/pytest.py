@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from linter.paths import file_name
+from linter.paths import file_name, subject_name
 from linter.python.reading import Module, read_module
 from linter.syntax import decode
 from plumbing.files import read_text
@@ -14,7 +14,7 @@ from router.settings.config import VerifySettings
 from router.verify.demands import Demands
 from router.verify.errors import VerifyError
 from router.verify.failures import TAMPERED, tidy
-from router.verify.placement import Names, Placement, module_name
+from router.verify.placement import Names, Placement
 from router.verify.python_project import find_environment, find_python_project
 from router.verify.python_resolver import PythonResolver, outside_packages
 from router.verify.runners.javascript import NOWHERE
@@ -80,7 +80,7 @@ class Pytest(ProjectRunner):
         is_alone = self.project == NOWHERE
         folder = self.project if not is_alone else _folder_around(test) if names.test_file else NOWHERE
         resolver = PythonResolver(folder, folder if is_alone else self.root, test, self._python)
-        modules = dict.fromkeys(resolver.modules_for(module.scopes.imports, module_name(test.name)))
+        modules = dict.fromkeys(resolver.modules_for(module.scopes.imports, subject_name(test.name)))
         own = tuple(
             name for name in modules if resolver.resolve(name, test) or resolver.intended(name, test, "")
         )
