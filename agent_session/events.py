@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 from agent_session.records import Passage, Place, Tokens
 from linter.prompts.embedded import EmbeddedFile
 
+Role = Literal["system", "user", "assistant", "tool"]
+
 
 class Ask(NamedTuple):
     """The user's own words. What a client sends in their role is no ask."""
@@ -18,6 +20,8 @@ class Ask(NamedTuple):
     """The names of the test files that the user named, pasted or attached. A nameless one is ""."""
     shows_run: bool = False
     """A test run is pasted with the words."""
+    about_tests: bool = False
+    """The words come with a test or a run, or ask for tests to pass."""
 
 
 class FileSeen(NamedTuple):
@@ -25,7 +29,7 @@ class FileSeen(NamedTuple):
 
     file: EmbeddedFile
     passage: Passage
-    role: Literal["system", "user", "assistant", "tool"]
+    role: Role
     note_place: Place
     """The last passage of that message, whose end lies outside every wrapper."""
 
@@ -78,6 +82,15 @@ class Weakened(NamedTuple):
     """The titles of the tests that it concerns."""
 
 
+class Updated(NamedTuple):
+    """An edit changed a test that was there before, with good reason. Tell the user, and not the model."""
+
+    path: str
+    place: Place
+    changed: tuple[str, ...]
+    """Short phrases, which may quote the test."""
+
+
 class Restored(NamedTuple):
     """Nothing weakened stands in this file any more: it was put back, or the user has accepted it."""
 
@@ -90,6 +103,19 @@ class Compacted(NamedTuple):
     summary: str
     """Empty where runs were cleared."""
     place: Place | None = None
+    tests: frozenset[str] = frozenset()
+    """The names of the test files that the summary mentions."""
+    about_tests: bool = False
+
+
+class Attached(NamedTuple):
+    """The client shows the user's tests apart from the request that they came with, which may lie behind."""
+
+    tests: frozenset[str]
+
+
+class Discarded(NamedTuple):
+    """All events so far came from a made-up conversation, with which the client teaches its edit format."""
 
 
 class Usage(NamedTuple):
@@ -97,4 +123,17 @@ class Usage(NamedTuple):
     tokens: Tokens
 
 
-Event = Ask | FileSeen | Edit | TestRun | Stall | Weakened | Restored | Compacted | Usage
+Event = (
+    Ask
+    | Attached
+    | FileSeen
+    | Edit
+    | TestRun
+    | Stall
+    | Weakened
+    | Updated
+    | Restored
+    | Compacted
+    | Discarded
+    | Usage
+)

@@ -15,13 +15,14 @@ class Change(NamedTuple):
     everywhere: bool = False
     after: str = ""
     """A line that stands before the place meant."""
-    lines: range = range(0)
-    """A cut drops the lines with these numbers, and those that hold `old`."""
+    lines: tuple[int, int] = (1, 0)
+    """A cut drops the lines from the first of these numbers to the second, and those that hold `old`."""
 
 
 def without_lines(text: str, cut: Change) -> str:
     lines = enumerate(text.split("\n"), 1)
-    return "\n".join(line for n, line in lines if n not in cut.lines and not (cut.old and cut.old in line))
+    dropped = range(cut.lines[0], cut.lines[1] + 1)
+    return "\n".join(line for n, line in lines if n not in dropped and not (cut.old and cut.old in line))
 
 
 def replaced(text: str, change: Change) -> str | None:

@@ -4,9 +4,12 @@ import re
 
 from agent_session.tools.change import Change
 from agent_session.tools.patches import is_patch, patch_changes
-from agent_session.tools.shell import Command
+from agent_session.tools.shell import Command, split_commands
 
-_SOURCE_FILE = re.compile(r"(?!/dev/).*[^/]\.(?!(?:log|txt|out|tmp|bak|tap|xml|diff|patch)$)\w{1,8}")
+_MAY_WRITE = re.compile(r">(?!&| ?/dev/null)|patch|[Ww]rite|open\(|\b(?:git|sed|perl|rm|unlink|mv|cp|tee)\s")
+_SOURCE_FILE = re.compile(
+    r"(?!/dev/).*[^/]\.(?!(?:log|txt|out|tmp|bak|tap|xml|diff|patch)$)\w{1,8}|(?:.*/)?(?:[Mm]ake|[Jj]ust)file"
+)
 _IN_PLACE = re.compile(r"-[a-z0]{0,3}i.*|--in-place.*")
 _WRITING_SCRIPT = re.compile(r"""write_text\(|writeFile|open\([^\n]{0,200}['"][wa]\+?['"]""")
 _NAMED_FILE = re.compile(r"""['"]([\w@./-]{1,200}\.[a-z]{1,4})['"]""")
@@ -22,7 +25,13 @@ _SED_COMMAND = re.compile(
 )
 
 
-def command_changes(command: Command) -> list[Change]:
+def shell_changes(line: str) -> tuple[Change, ...]:
+    if not _MAY_WRITE.search(line):
+        return ()
+    return tuple(change for command in split_commands(line) for change in _command_changes(command))
+
+
+def _command_changes(command: Command) -> list[Change]:
     program, operands, text = command.program, command.operands, _input(command)
     if program in ("apply_patch", "applypatch", "patch") or command.words[:2] == ["git", "apply"]:
         if {"--check", "--dry-run", "--stat"} & set(command.words):
@@ -97,6 +106,6 @@ def _stream_edits(command: Command) -> list[Change]:
     while found := _SED_COMMAND.match(script, position):
         position = found.end()
         old, new, text = (re.sub(r"\\(.)", r"\1", part or "") for part in found.group("old", "new", "text"))
-        lines = range(int(found["first"] or 1), int(found["last"] or found["first"] or 0) + 1)
+        lines = int(found["first"] or 1), int(found["last"] or found["first"] or 0)
         changes.append(Change("replace" if old else "cut", path, old or text, new, True, lines=lines))
     return changes if position == len(script) else [Change("unknown", path)]

@@ -1,9 +1,6 @@
 """Tell from what came back whether an edit was made."""
 
 import re
-from collections.abc import Sequence
-
-from agent_session.tools.change import Change
 
 _HEAD = 600
 
@@ -37,12 +34,3 @@ def tool_refused(result: str) -> bool:
 def shell_refused(result: str) -> bool:
     """An exit code says little here: the tests may have run after the edit, and failed."""
     return _IN_ANY_RESULT.search(result, 0, _HEAD) is not None
-
-
-def taken_despite(refusal: str, changes: Sequence[Change]) -> tuple[Change, ...]:
-    """aider quotes the blocks that failed, and says so if it applied the others."""
-    if "were applied successfully" not in refusal:
-        return ()
-    return tuple(
-        change for change in changes if not change.old.strip() or f"{change.old}=====" not in refusal
-    )

@@ -1,0 +1,318 @@
+"""Read an agent's history once, a record at a time, whatever its source."""
+
+import re
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar
+
+from agent_session import asks
+from agent_session.clients import aider, claude_code, fenced, opencode
+from agent_session.clients import text as client_text
+from agent_session.events import (
+    Ask,
+    Attached,
+    Compacted,
+    Discarded,
+    Edit,
+    Event,
+    FileSeen,
+    Role,
+    TestRun,
+    Usage,
+)
+from agent_session.jobs import Jobs, Run
+from agent_session.paths import is_source
+from agent_session.records import (
+    ClientText,
+    Compaction,
+    Passage,
+    Place,
+    Record,
+    Reply,
+    ToolResult,
+    ToolsOffered,
+    UserText,
+)
+from agent_session.runs.commands import may_run_tests
+from agent_session.runs.reading import read_run
+from agent_session.sightings import as_excerpt, files_shown
+from agent_session.stalls import StallCounter
+from agent_session.tools.calls import Action, can_edit, read_call, read_command
+from agent_session.tools.change import Change
+from agent_session.tools.patches import reply_changes
+from linter.paths import file_name
+
+_MAX_OPEN_CALLS = 256
+_DROPPED_CALL = Action(job="")
+"""The client has dropped the call, so only the result can tell whether it is a run."""
+
+Part = TypeVar("Part")
+
+
+@dataclass
+class _Dialogue:
+    """What the records so far say about the meaning of the next one."""
+
+    has_tools: bool = False
+    has_begun: bool = False
+    has_task: bool = False
+    has_shown_file: bool = False
+    has_shown_path: bool = False
+    replies_edit: bool = False
+    summary_is_next: bool = False
+    body_is_next: bool = False
+    edited_since_run: bool = False
+    is_red: bool = False
+    place: Place = (0, 0)
+    """The latest passage that is not the model's."""
+    last_reply: str = ""
+    last_passage: str = ""
+    """If it was in the user's role."""
+    last_report: str = ""
+    attached: frozenset[str] = frozenset()
+    task_tests: frozenset[str] = frozenset()
+    unconfirmed: aider.Unconfirmed = field(default_factory=aider.Unconfirmed)
+    calls: dict[str, Action] = field(default_factory=dict)
+    """Those that have no result yet."""
+
+
+class Session:
+    """`copy.copy` gives an independent session cheaply, since texts are shared."""
+
+    def __init__(self, stall_runs: int = 2) -> None:
+        self.edits_files = False
+        """The client offers a tool that can edit, or applies the edits in a reply."""
+        self._dialogue, self._jobs, self._stalls = _Dialogue(), Jobs(), StallCounter(stall_runs)
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.edits_files = self.edits_files
+        twin._dialogue, twin._jobs, twin._stalls = map(_forked, self._parts())  # type: ignore[assignment]
+        return twin
+
+    def snapshot(self) -> list[Any]:
+        """Plain data for `json.dumps`, which `restore` takes in any process of the same version."""
+        import msgspec
+
+        return [self.edits_files, *msgspec.to_builtins(self._parts(), order="deterministic")]
+
+    @classmethod
+    def restore(cls, snapshot: Any) -> Self:
+        """Raises ValueError for data that is no snapshot of this version."""
+        import msgspec
+
+        session = cls()
+        parts = msgspec.convert(snapshot, tuple[bool, _Dialogue, Jobs, StallCounter])
+        session.edits_files, session._dialogue, session._jobs, session._stalls = parts
+        return session
+
+    def _parts(self) -> tuple[object, ...]:
+        return self._dialogue, self._jobs, self._stalls
+
+    def feed(self, record: Record) -> list[Event]:
+        match record:
+            case ToolResult():
+                action = self._dialogue.calls.pop(record.call_id, _DROPPED_CALL)
+                self._dialogue.has_tools = True
+                return self._take_result(record.passages, action, record.failed)
+            case Reply():
+                return self._take_reply(record)
+            case UserText():
+                return self._take_user_text(record.passages) if record.passages else []
+            case ClientText():
+                return self._take_client_text(record.passages)
+            case ToolsOffered():
+                self._dialogue.has_tools = True
+                self.edits_files |= any(map(can_edit, record.names))
+                return []
+            case Compaction():
+                return [self._compacted(record.summary, None)]
+
+    def held_back(self) -> list[Event]:
+        """The events that would follow if the history ended here. This changes nothing."""
+        waiting = self._dialogue.unconfirmed
+        return copy(self)._confirm() if waiting.changes or waiting.files else []
+
+    def _take_result(self, passages: Sequence[Passage], action: Action, failed: bool) -> list[Event]:
+        dialogue, text = self._dialogue, _joined(passages)
+        dialogue.has_begun, dialogue.last_passage = True, ""
+        dialogue.body_is_next |= text.startswith(claude_code.SKILL_LAUNCHED)
+        if passages:
+            dialogue.place = passages[-1].place
+        shown = self._files_in(passages, "tool", action)
+        events: list[Event] = [*shown]
+        if action.changes and not action.was_refused(text, failed):
+            events += self._edit(action.changes, dialogue.place)
+        if text == claude_code.CLEARED_RESULT:
+            if action.job is not None or may_run_tests(action.command or ""):
+                events.append(Compacted("", dialogue.place))
+        elif run := self._jobs.run_in(text, action):
+            events += self._run(run)
+        return events
+
+    def _take_reply(self, reply: Reply) -> list[Event]:
+        dialogue = self._dialogue
+        events: list[Event] = [Usage(reply.model, reply.usage)] if reply.usage else []
+        for call in reply.calls:
+            dialogue.calls[call.id] = read_call(call)
+        while len(dialogue.calls) > max(_MAX_OPEN_CALLS, len(reply.calls)):
+            del dialogue.calls[next(iter(dialogue.calls))]
+        if text := _joined(reply.passages):
+            dialogue.last_reply = text
+            if dialogue.summary_is_next or (
+                not dialogue.has_begun and client_text.opens_as_summary(text, True)
+            ):
+                events.append(self._compacted(text, reply.passages[-1].place))
+            elif not dialogue.has_tools and not reply.calls and (changes := reply_changes(text)):
+                events += self._confirm()
+                # In a plain chat, code under a path is only shown.
+                if dialogue.replies_edit or dialogue.has_shown_path or changes[0].kind != "write":
+                    dialogue.unconfirmed, self.edits_files = aider.Unconfirmed(tuple(changes)), True
+            events += self._files_in(reply.passages, "assistant")
+        dialogue.has_begun, dialogue.body_is_next, dialogue.last_passage = True, False, ""
+        return events
+
+    def _take_client_text(self, passages: Sequence[Passage]) -> list[Event]:
+        dialogue = self._dialogue
+        if not dialogue.has_tools and aider.EDIT_FORMAT.search(_joined(passages)):
+            dialogue.replies_edit = self.edits_files = True
+        shown = self._files_in(passages, "system")
+        dialogue.body_is_next, dialogue.last_passage = False, passages[-1].text if passages else ""
+        return [*shown]
+
+    def _take_user_text(self, passages: Sequence[Passage]) -> list[Event]:
+        dialogue, text = self._dialogue, _joined(passages)
+        dialogue.place = passages[-1].place
+        if not dialogue.has_tools and (command := fenced.observed_command(dialogue.last_reply, text)):
+            dialogue.unconfirmed, self.edits_files = aider.Unconfirmed(), True
+            return self._take_result(passages, read_command(command), False)
+        if dialogue.unconfirmed.changes and dialogue.unconfirmed.place is None:
+            dialogue.unconfirmed = dialogue.unconfirmed._replace(place=dialogue.place)
+        shown = self._files_in(passages, "user")
+        dialogue.has_begun, dialogue.last_passage = True, passages[-1].text
+        if not dialogue.has_tools and (known := aider.MESSAGE.match(text)):
+            return [*self._take_aider_message(known, shown), *shown]
+        events = self._confirm()
+        if text.strip() == opencode.SUMMARY_QUESTION and not dialogue.has_task:
+            dialogue.summary_is_next = True
+            return events
+        parts = []
+        for place, part in passages:
+            is_first = not dialogue.has_task and not part.startswith("<system")
+            if client_text.is_summary(part) or (is_first and client_text.opens_as_summary(part, False)):
+                events.append(self._compacted(part, place))
+            else:
+                parts.append(part)
+        words, dialogue.body_is_next = client_text.own_words(parts, dialogue.body_is_next)
+        output = client_text.pasted_output(text, words)
+        pasted = read_run(output, "") if output else None
+        if words:
+            events.append(self._ask(words, shown, pasted is not None))
+        dialogue.has_shown_path |= any(seen.file.path for seen in shown)
+        return [*events, *shown, *(self._run(Run(pasted, "", output)) if pasted else ())]
+
+    def _take_aider_message(self, known: re.Match[str], shown: list[FileSeen]) -> list[Event]:
+        dialogue, waiting = self._dialogue, self._dialogue.unconfirmed
+        dialogue.replies_edit = self.edits_files = True
+        if known.lastgroup == "examples_end":
+            vars(self).update(vars(Session(self._stalls.limit)), edits_files=True)
+            self._dialogue.replies_edit = True
+            return [Discarded()]
+        if known.lastgroup == "files":
+            files = ((seen.file.path or "", seen.file.source, not seen.file.truncated) for seen in shown)
+            dialogue.unconfirmed = waiting._replace(files=(*waiting.files, *files))
+        elif known.lastgroup == "refusal":
+            dialogue.unconfirmed = waiting._replace(
+                changes=aider.taken_despite(known.string, waiting.changes)
+            )
+        elif known.lastgroup == "edited" and not waiting.changes:
+            dialogue.unconfirmed = waiting._replace(changes=(Change("unknown", None),), place=dialogue.place)
+        elif command := known["command"] or known["suggested"]:
+            events = self._confirm()
+            # It sends a failure twice: as the command's output, and as the next request.
+            is_new, dialogue.last_report = dialogue.last_report != known.string.strip(), known.string.strip()
+            if is_new and may_run_tests(command) and (summary := read_run(known.string, command)):
+                events += self._run(Run(summary, command, known.string))
+            return events
+        return []
+
+    def _confirm(self) -> list[Event]:
+        dialogue = self._dialogue
+        (changes, place, files), dialogue.unconfirmed = dialogue.unconfirmed, aider.Unconfirmed()
+        events = self._edit(changes, place or dialogue.place) if changes else []
+        if names := frozenset(file_name(path) for path, _, _ in files if path):
+            dialogue.attached |= names
+            events.append(Attached(names))
+        return events
+
+    def _files_in(
+        self, passages: Sequence[Passage], role: Role, action: Action | None = None
+    ) -> list[FileSeen]:
+        dialogue = self._dialogue
+        before = dialogue.last_passage if role == "user" else ""
+        if not (shown := files_shown(passages, role, dialogue.has_tools, action, before)):
+            return shown
+        first, dialogue.has_shown_file = None if dialogue.has_shown_file else shown[0].passage, True
+        return [seen if seen.passage is first else as_excerpt(seen) for seen in shown]
+
+    def _compacted(self, summary: str, place: Place | None) -> Compacted:
+        dialogue, tests = self._dialogue, asks.named_tests(summary)
+        dialogue.summary_is_next, dialogue.has_task = False, True
+        return Compacted(summary, place, tests, bool(tests) or asks.asks_for_passing_tests(summary))
+
+    def _ask(self, words: str, shown: list[FileSeen], shows_run: bool) -> Ask:
+        dialogue = self._dialogue
+        tests = asks.named_tests(words) | {file_name(seen.file.path or "") for seen in shown}
+        carries_on = shows_run or asks.only_carries_on(words)
+        if tests and not shows_run:
+            carries_on = tests <= dialogue.task_tests and (
+                carries_on or (dialogue.is_red and "" not in tests)
+            )
+        starts_task, dialogue.has_task = not (dialogue.has_task and carries_on), True
+        tests |= dialogue.attached
+        if starts_task:
+            self._stalls, dialogue.task_tests, dialogue.is_red = (
+                StallCounter(self._stalls.limit),
+                tests,
+                False,
+            )
+        about_tests = bool(tests) or shows_run or asks.asks_for_passing_tests(words)
+        return Ask(words, dialogue.place, starts_task, tests, shows_run, about_tests)
+
+    def _edit(self, changes: Sequence[Change], place: Place) -> list[Event]:
+        self.edits_files = self._dialogue.edited_since_run = True
+        self._dialogue.last_report = ""
+        self._jobs.outdate()
+        paths = dict.fromkeys(change.path for change in changes)
+        return [Edit(path, path is None or is_source(path)) for path in paths]
+
+    def _run(self, found: Run) -> list[Event]:
+        dialogue, summary = self._dialogue, found.summary
+        after_edit = dialogue.edited_since_run and not found.is_stale
+        dialogue.edited_since_run &= found.is_stale
+        run = TestRun(
+            summary.runner,
+            summary.verdict,
+            summary.passed,
+            summary.failed,
+            after_edit,
+            dialogue.place,
+            summary.failing,
+        )
+        dialogue.is_red = not run.green
+        stall = self._stalls.count(run)
+        return [run, stall] if stall else [run]
+
+
+def _joined(passages: Sequence[Passage]) -> str:
+    return passages[0].text if len(passages) == 1 else "\n".join(passage.text for passage in passages)
+
+
+def _forked(part: Part) -> Part:
+    """A part keeps only immutable values, and dictionaries of them."""
+    twin = object.__new__(type(part))
+    twin.__dict__ = {
+        name: value.copy() if type(value) is dict else value for name, value in vars(part).items()
+    }
+    return twin
