@@ -101,6 +101,26 @@ class Dialect(ABC):
         """An error that is given in OpenAI's shape."""
         return error
 
+    def is_reply(self, item: Json) -> bool:
+        """Whether the model wrote this item of the history."""
+        return item.get("role") == "assistant"
+
+    def marked_efforts(self, history: list[Json]) -> dict[int, str]:
+        """The efforts that the client's own markers set, by their index."""
+        return {}
+
+    def without_marker(self, item: Json) -> list[Json]:
+        """What is left of a marker without its effort."""
+        return []
+
+    @abstractmethod
+    def add_marker(self, history: list[Json], effort: str) -> None:
+        """Extend a history that is being built, so that the next reply is written at this effort."""
+
+    @abstractmethod
+    def effort(self, body: Json) -> str | None:
+        """The reasoning effort at the top of a request, in OpenAI's words."""
+
     @abstractmethod
     def demands(self, body: Json) -> Demands: ...
 

@@ -15,6 +15,8 @@ class Target(NamedTuple):
     """Whether it issued this encrypted content; with an empty one, whether it stores the conversation."""
     keeps_order: bool
     """Its dialect can hold a turn's thinking, texts and calls in any order, which chat cannot."""
+    marks_effort: bool = False
+    """It takes markers that change the effort in the middle of a conversation."""
 
     @property
     def is_claude(self) -> bool:

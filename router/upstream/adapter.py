@@ -13,10 +13,18 @@ from router.dialects.encoding import dumps, field_of, load_object, objects
 from router.dialects.errors import ReplyError, RequestError
 from router.dialects.registry import Api
 from router.dialects.target import Target
+from router.settings.efforts import is_same_model, takes_effort_markers
 from router.settings.pool import Entry
 from router.upstream.endpoints import base_url, serves_responses
 from router.upstream.errors import BrokenReply, UntranslatableRequest, UpstreamError, reported_error
-from router.upstream.learning import asks_for_responses, learn, rejects_a_demand, rejects_reasoning
+from router.upstream.learning import (
+    asks_for_responses,
+    holds_for_the_model,
+    learn,
+    rejects_a_demand,
+    rejects_markers,
+    rejects_reasoning,
+)
 from router.upstream.passthrough import PassThrough
 from router.upstream.preparing import bridges, prepare
 from router.upstream.quirks import Quirks, adapt, claude_quirks, known_quirks
@@ -49,9 +57,13 @@ class Adapter:
         self._speaks_responses = serves_responses(entry)
         self._speaks_only_responses = entry.info is not None and entry.info.record.get("mode") == "responses"
         self._tools_need_responses = False
+        self._takes_markers = takes_effort_markers(entry)
+        self._refused_markers = False
 
     async def call(self, request: Request, chosen: Entry) -> Reply | Stream:
         """`chosen` is the entry that holds the conversation; it differs from this one in a fallback."""
+        if request.efforts and not is_same_model(self.entry, chosen):
+            request = request.with_efforts(())
         spoken = self._dialect_for(request)
         try:
             return await self._call_in(spoken, request, chosen)
@@ -60,9 +72,10 @@ class Adapter:
                 reply = await self._call_in("responses", request, chosen)
                 self._tools_need_responses = True
                 return reply
-            if (spoken, request.api) != ("responses",) * 2 or not (
-                self.entry.api_base and _lacks_responses(error)
-            ):
+            by_choice = spoken == "responses" and (
+                request.api == spoken or not self._needs_responses(request)
+            )
+            if not (by_choice and self.entry.api_base and _lacks_responses(error)):
                 raise
             try:
                 reply = await self._call_in("chat", request, chosen)
@@ -86,21 +99,48 @@ class Adapter:
     def _dialect_for(self, request: Request) -> Api:
         if self.entry.provider == "anthropic":
             return "messages"
-        needed = self._speaks_only_responses or (self._tools_need_responses and request.body.get("tools"))
-        return "responses" if self._speaks_responses and (needed or request.api == "responses") else "chat"
+        # Chat has no marker, so a conversation whose effort may change starts in Responses.
+        wanted = request.api == "responses" or (request.efforts and self._takes_markers)
+        return (
+            "responses" if self._speaks_responses and (wanted or self._needs_responses(request)) else "chat"
+        )
+
+    def _needs_responses(self, request: Request) -> bool:
+        return self._speaks_only_responses or bool(self._tools_need_responses and request.body.get("tools"))
+
+    def _may_mark(self, spoken: Api, request: Request) -> bool:
+        if spoken == "chat" or self._refused_markers:
+            return False
+        if spoken == request.api and not self.entry.reasoning_effort:
+            return True  # the client's own markers are for the provider to judge
+        # OpenAI refuses them in a history that it may shorten itself.
+        shortens = request.body.get("context_management") or request.body.get("truncation") == "auto"
+        return self._takes_markers and not (shortens and spoken == request.api == "responses")
 
     async def _call_in(self, spoken: Api, request: Request, chosen: Entry) -> Reply | Stream:
         target = self._issuers.target(self.entry, chosen, keeps_order=spoken != "chat")
+        target = target._replace(marks_effort=self._may_mark(spoken, request))
         try:
-            received = await self._send(spoken, request, target)
+            received = await self._send_marked(spoken, request, target)
         except UpstreamError as error:
             unsigned = target._replace(issuer="", signers=frozenset())
             prepared = partial(prepare, request, spoken, self.entry)
             if not rejects_reasoning(error) or prepared(unsigned) == prepared(target):
                 raise
             log.info("sending the history without its signed reasoning after a refusal: %r", str(error))
-            received = await self._send(spoken, request, unsigned)
+            received = await self._send_marked(spoken, request, unsigned)
         return self._finish(spoken, request, received, bridges(request, spoken, target))
+
+    async def _send_marked(self, spoken: Api, request: Request, target: Target) -> WholeBody | EventSource:
+        try:
+            return await self._send(spoken, request, target)
+        except UpstreamError as error:
+            if not (target.marks_effort and rejects_markers(error)):
+                raise
+            log.info("setting the effort for the whole request after a refusal: %r", str(error))
+            received = await self._send(spoken, request, target._replace(marks_effort=False))
+            self._refused_markers = bool(request.efforts) and holds_for_the_model(error)
+            return received
 
     async def _send(self, spoken: Api, request: Request, target: Target) -> WholeBody | EventSource:
         road = spoken, request.api != spoken
@@ -122,14 +162,14 @@ class Adapter:
             except UpstreamError as error:
                 if rejects_a_demand(error):
                     raise UntranslatableRequest(self.entry, error.detail, param=error.param) from None
+                if target.marks_effort and rejects_markers(error):
+                    raise
                 tried, quirks = quirks, learn(quirks, self.entry, sent, error)
                 if quirks == tried or not attempts_left:
                     raise
                 log.info("adapting the request after a refusal: %r", str(error))
-        if (
-            quirks is not known
-            and len(quirks.dropped) + len(quirks.dropped_values) <= _MOST_REMEMBERED_QUIRKS
-        ):
+        learnt = len(quirks.dropped) + len(quirks.dropped_values) + len(quirks.dropped_beside)
+        if quirks is not known and learnt <= _MOST_REMEMBERED_QUIRKS:
             self._quirks[road] = quirks
         return received
 

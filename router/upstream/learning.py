@@ -6,7 +6,7 @@ from dataclasses import replace
 from router.dialects.encoding import dumps, objects
 from router.settings.pool import Entry
 from router.upstream.errors import UpstreamError
-from router.upstream.quirks import EFFORT, SAMPLING, TOKEN_LIMITS, Quirks, value_at
+from router.upstream.quirks import EFFORT, SAMPLING, TOKEN_LIMITS, Quirks, circumstances, value_at
 from router.upstream.request import Request
 
 _REJECTS = re.compile(
@@ -15,6 +15,10 @@ _REJECTS = re.compile(
     re.IGNORECASE,
 )
 _ONLY_THIS_VALUE = re.compile(r"unsupported.value|may only be|cannot both|variant", re.IGNORECASE)
+_ONLY_BESIDE = re.compile(
+    r"\b(when|while|unless|together|both|combin\w+|without|in \w+ mode)\b|\bwith (?!(this|the) model|model)",
+    re.IGNORECASE,
+)
 _TOO_LARGE = re.compile(r"too large|at most|valid range|maximum|less than", re.IGNORECASE)
 _ANTHROPIC_CAP = re.compile(r"max_tokens: \d+ > (\d{1,9})")
 _WANTS_REASONING = re.compile(
@@ -22,6 +26,11 @@ _WANTS_REASONING = re.compile(
 )
 _THINKING_TYPE = re.compile(
     r"(adaptive)(?: thinking is not supported|' found using 'type')|thinking\.type\.(\w+)\W+is not supported"
+)
+_WANTS_BETWEEN_TOOLS = re.compile(r"turn thinking off.{0,120}between_tools.{0,80}disabled", re.DOTALL)
+_MARKER = re.compile(
+    r"configuration_update|messages\.\d+\.output_config|mid-conversation-output-config"
+    r"|per.(turn|message) effort"
 )
 _CLAUDE_EFFORT = re.compile(r"not support (the )?effort")
 _BAD_SIGNATURE = re.compile(
@@ -57,12 +66,12 @@ def learn(quirks: Quirks, entry: Entry, sent: Request, error: UpstreamError) -> 
         return replace(quirks, needs_reasoning_content=True)
     if "max_output_tokens" not in sent.body and (cap := _ANTHROPIC_CAP.search(error.detail)):
         return replace(quirks, most_output_tokens=int(cap[1]), needs_token_limit=True)
+    if _WANTS_BETWEEN_TOOLS.search(error.detail):
+        return replace(quirks, refused_thinking=quirks.refused_thinking - {"between_tools"} | {"disabled"})
     if kind := _THINKING_TYPE.search(error.detail):
         return replace(quirks, refused_thinking=quirks.refused_thinking | {kind[1] or kind[2]})
     if _CLAUDE_EFFORT.search(error.detail) and not entry.reasoning_effort:
-        return replace(
-            quirks, dropped_values=quirks.dropped_values | {(EFFORT, dumps(value_at(sent.body, EFFORT)))}
-        )
+        return _learn_about_value(quirks, sent, EFFORT, error.detail)
     path = _blamed_parameter(entry, sent, error)
     complaint = f"{error.code} {error.detail}"
     if path in TOKEN_LIMITS:
@@ -71,11 +80,31 @@ def learn(quirks: Quirks, entry: Entry, sent: Request, error: UpstreamError) -> 
         return quirks
     if path is None:
         return _learn_about_messages(quirks, sent, complaint)
-    if _ONLY_THIS_VALUE.search(complaint):
-        return replace(
-            quirks, dropped_values=quirks.dropped_values | {(path, dumps(value_at(sent.body, path)))}
-        )
+    value = value_at(sent.body, path)
+    names_value = isinstance(value, str) and re.search(rf"\b{re.escape(value)}\b", complaint)
+    if names_value or _ONLY_THIS_VALUE.search(complaint) or _ONLY_BESIDE.search(complaint):
+        return _learn_about_value(quirks, sent, path, complaint)
     return replace(quirks, dropped=quirks.dropped | {path})
+
+
+def _learn_about_value(quirks: Quirks, sent: Request, path: str, complaint: str) -> Quirks:
+    value = value_at(sent.body, path)
+    if value is None:
+        return quirks
+    if _ONLY_BESIDE.search(complaint):
+        seen = circumstances(sent.body, path)
+        return replace(quirks, dropped_beside=quirks.dropped_beside | {(path, seen)})
+    return replace(quirks, dropped_values=quirks.dropped_values | {(path, dumps(value))})
+
+
+def rejects_markers(error: UpstreamError) -> bool:
+    """The effort cannot change in the middle of this conversation."""
+    return error.status in (400, 422) and bool(_MARKER.search(error.detail))
+
+
+def holds_for_the_model(error: UpstreamError) -> bool:
+    """Whether a refusal is of something that the model lacks, whatever else the request holds."""
+    return not _ONLY_BESIDE.search(error.detail)
 
 
 def asks_for_responses(error: UpstreamError) -> bool:
@@ -97,7 +126,7 @@ def rejects_a_demand(error: UpstreamError) -> bool:
 def _blamed_parameter(entry: Entry, sent: Request, error: UpstreamError) -> str | None:
     # The entry's own effort is never dropped: the user must hear that the configuration is wrong.
     kept = _ESSENTIAL | (
-        {"reasoning_effort", "reasoning", "reasoning.effort"} if entry.reasoning_effort else set()
+        {"reasoning_effort", "reasoning", "reasoning.effort", EFFORT} if entry.reasoning_effort else set()
     )
     for path in [error.param] if error.param else _names_in(error.detail):
         if path not in kept and value_at(sent.body, path) is not None:

@@ -8,12 +8,14 @@ from router.dialects.calls import IdRule
 from router.dialects.chat.history import vouched_for_gemini, with_replies_to_results
 from router.dialects.encoding import Json
 from router.dialects.errors import RequestError
+from router.dialects.messages.thinking import MARKER_BETA
 from router.dialects.registry import DIALECTS, Api
 from router.dialects.responses.reader import CursorReader
 from router.dialects.target import Target
 from router.settings.abilities import unmet
 from router.settings.pool import Entry
 from router.upstream.endpoints import base_url, is_openrouter
+from router.upstream.markers import settle_efforts
 from router.upstream.request import Request
 
 _CLAUDE_IDS = IdRule(re.compile(r"[\w-]{1,64}", re.ASCII), unique=True)
@@ -26,9 +28,10 @@ _MISTRAL_MODEL = re.compile(r"(mi[sx]|code|dev|magis|minis|pix)s?tral", re.IGNOR
 
 def prepare(request: Request, spoken: Api, entry: Entry, target: Target) -> Request:
     """Raises `RequestError` for what the entry cannot do, or its dialect cannot say."""
-    source, dialect, body = request.dialect, DIALECTS[spoken], request.body
-    if lack := unmet(entry, source.demands(body)):
+    source, dialect = request.dialect, DIALECTS[spoken]
+    if lack := unmet(entry, source.demands(request.body)):
         raise RequestError(f"{entry.model} cannot {lack}")
+    body, top, needs_beta = settle_efforts(request, entry, target.marks_effort, request.api != spoken)
     # The other dialects' translation to chat leaves foreign reasoning behind by itself.
     if request.api in (spoken, "chat"):
         body = source.with_own_reasoning(body, target)
@@ -39,7 +42,14 @@ def prepare(request: Request, spoken: Api, entry: Entry, target: Target) -> Requ
     body = dialect.with_paired_calls(body, _id_rule(entry, spoken, target))
     if spoken == "chat":
         body = {**body, "messages": _chat_messages(body, entry, target)}
-    return Request(spoken, body, request.headers if request.api == spoken else {})
+    headers = request.headers if request.api == spoken else {}
+    if (
+        needs_beta
+        and spoken == "messages"
+        and MARKER_BETA not in (betas := headers.get("anthropic-beta", ""))
+    ):
+        headers = {**headers, "anthropic-beta": f"{betas},{MARKER_BETA}".lstrip(",")}
+    return Request(spoken, body, headers, efforts=((0, top),) if top else ())
 
 
 def bridges(request: Request, spoken: Api, target: Target) -> list[Bridge]:

@@ -7,7 +7,8 @@ from typing import Any
 
 from router.dialects.encoding import Json, dumps, objects, without
 from router.dialects.messages.history import as_user_message
-from router.dialects.messages.thinking import with_possible_thinking
+from router.dialects.messages.thinking import with_possible_thinking, with_shown_thinking
+from router.settings.efforts import nearest_effort
 from router.settings.pool import Entry
 from router.upstream.endpoints import model_id
 from router.upstream.request import Request
@@ -19,6 +20,11 @@ EFFORT = "output_config.effort"
 
 _OPENAI_REASONING_MODEL = re.compile(r"o\d(-|$)|gpt-[5-9](?!.*-(chat|search))")
 _NO_SYSTEM_ROLE = ("o1-mini", "o1-preview")
+# A provider may refuse one of these only beside a certain value of another.
+_INTERDEPENDENT = (
+    *SAMPLING,
+    *("top_k", "thinking.type", EFFORT, "reasoning.effort", "reasoning_effort", "tool_choice", "stream"),
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,8 @@ class Quirks:
     """Parameters to leave out; `reasoning.summary` names a nested one."""
     dropped_values: frozenset[tuple[str, bytes]] = frozenset()
     """Parameters to leave out only when they have this JSON value."""
+    dropped_beside: frozenset[tuple[str, bytes]] = frozenset()
+    """Parameters to leave out only in the same `circumstances`."""
     dropped_from_messages: frozenset[str] = frozenset()
     roles: Mapping[str, str] = field(default_factory=dict)
     token_limit_name: str | None = None
@@ -36,6 +44,7 @@ class Quirks:
     needs_reasoning_content: bool = False
     refused_thinking: frozenset[str] = frozenset()
     """Types of Claude's `thinking`."""
+    shows_thinking: bool = False
 
 
 def known_quirks(entry: Entry) -> Quirks:
@@ -70,37 +79,67 @@ def claude_quirks(entry: Entry, translated: bool) -> Quirks:
     record = entry.info.record if entry.info else {}
     limit = record.get("max_output_tokens")
     if not (translated and record):
-        return Quirks(most_output_tokens=limit)
+        off = frozenset({"disabled"} if record.get("supports_between_tools_thinking") else ())
+        return Quirks(most_output_tokens=limit, refused_thinking=off)
     adaptive = record.get("supports_adaptive_thinking")
     possible = {
         "adaptive": adaptive,
         "enabled": record.get("supports_legacy_thinking") or not adaptive,
         "disabled": not record.get("thinking_always_on"),
+        "between_tools": record.get("supports_between_tools_thinking"),
     }
     dropped = known_quirks(entry).dropped | (set() if record.get("supports_output_config") else {EFFORT})
     refused = frozenset(kind for kind in possible if not possible[kind])
-    return Quirks(dropped, most_output_tokens=limit, refused_thinking=refused)
+    unasked = bool(record.get("thinking_always_on") or record.get("thinking_on_by_default"))
+    return Quirks(dropped, most_output_tokens=limit, refused_thinking=refused, shows_thinking=unasked)
 
 
 def adapt(request: Request, entry: Entry, quirks: Quirks) -> Request:
-    """The request as this entry takes it, with the entry's own reasoning effort."""
-    body = request.dialect.for_provider(request.body, entry.reasoning_effort)
+    """The request as this entry takes it. It has been prepared, so it has one effort at most."""
+    body = request.dialect.for_provider(request.body, _effort(request, entry))
     _adapt_token_limit(body, quirks)
     if entry.provider == "anthropic":
+        body = with_shown_thinking(body) if quirks.shows_thinking else body
         body = with_possible_thinking(body, quirks.refused_thinking)
-    elif entry.provider == "deepseek" and request.dialect.demands(body).forced_tool:
-        body = {**without(body, "reasoning_effort"), "thinking": {"type": "disabled"}}  # it cannot do both
+        if value_at(body, "thinking.type") == "between_tools" and (quirks.shows_thinking or request.efforts):
+            # It stands for the effort `none` here, and would still run at the model's default.
+            body["output_config"] = {**body.get("output_config", {}), "effort": "low"}
+    elif entry.provider == "deepseek":
+        body = _for_deepseek(body, request.dialect.demands(body).forced_tool)
     for path in quirks.dropped:
         _drop(body, path)
     for path, value in quirks.dropped_values:
         if dumps(value_at(body, path)) == value:
             _drop(body, path)
+    while path := next((one for one, seen in quirks.dropped_beside if seen == circumstances(body, one)), ""):
+        _drop(body, path)
     if quirks.roles and entry.provider == "anthropic":
         turns = (as_user_message(one) if one["role"] == "system" else one for one in request.history)
         body["messages"] = list(filter(None, turns))
     elif quirks.roles or quirks.dropped_from_messages or quirks.needs_reasoning_content:
         body[request.dialect.history_key] = [_adapt_message(message, quirks) for message in request.history]
     return request.with_body(body)
+
+
+def circumstances(body: Json, path: str) -> bytes:
+    """A parameter's value, with those of the others that it may depend on."""
+    return dumps([bool(body.get("tools")), *(value_at(body, one) for one in (path, *_INTERDEPENDENT))])
+
+
+def _effort(request: Request, entry: Entry) -> str | None:
+    """The effort to set, or None to leave the client's as it is."""
+    if request.efforts:
+        return request.efforts[0][1]
+    asked = request.dialect.effort(request.body)
+    possible = nearest_effort(entry, asked) if isinstance(asked, str) else asked
+    return None if possible == asked else possible
+
+
+def _for_deepseek(body: Json, forced_tool: bool) -> Json:
+    """Its thinking has a switch of its own, and does not go with a forced call."""
+    if forced_tool or body.get("reasoning_effort") == "none":
+        return {**without(body, "reasoning_effort"), "thinking": {"type": "disabled"}}
+    return body
 
 
 def value_at(body: Json, path: str) -> Any:

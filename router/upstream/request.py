@@ -1,7 +1,7 @@
 """A request, with the name of its dialect."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from router.dialects.dialect import Dialect
@@ -9,6 +9,8 @@ from router.dialects.encoding import Json, without
 from router.dialects.registry import DIALECTS, Api
 
 CHARACTERS_PER_TOKEN = 4
+
+Efforts = tuple[tuple[int, str], ...]
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,11 @@ class Request:
     """The client's, by lower-case name. A provider gets only those that the dialect passes on."""
     replies_in_chat: bool = False
     """A Responses body came to the chat endpoint."""
+    efforts: Efforts = ()
+    """The efforts at which the chosen model has worked on this conversation, oldest first.
+
+    Each holds for the replies from its index of the history onward, and the first index is 0.
+    """
 
     @property
     def streamed(self) -> bool:
@@ -43,7 +50,10 @@ class Request:
         return self.dialect.history(self.body)
 
     def with_body(self, body: Json) -> Self:
-        return type(self)(self.api, body, self.headers, self.replies_in_chat)
+        return type(self)(self.api, body, self.headers, self.replies_in_chat, self.efforts)
+
+    def with_efforts(self, efforts: Efforts) -> Self:
+        return replace(self, efforts=efforts)
 
     def with_history(self, history: list[Any]) -> Self:
         return self.with_body({**self.body, self.dialect.history_key: history})

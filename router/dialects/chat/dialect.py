@@ -2,6 +2,7 @@
 
 from router.dialects.calls import IdRule, is_forced
 from router.dialects.chat.events import ChatWatcher, as_delta, failure_in, wants_usage
+from router.dialects.chat.gathering import effort_marker
 from router.dialects.chat.history import own_reasoning, paired_calls
 from router.dialects.chat.translation import ChatBuilder, ChatReader
 from router.dialects.dialect import Demands, Dialect, Output
@@ -31,6 +32,12 @@ class Chat(Dialect):
             last_word=field_of(last, "role") == "assistant",
             prefix=field_of(last, "prefix") is True,
         )
+
+    def effort(self, body: Json) -> str | None:
+        return body.get("reasoning_effort")
+
+    def add_marker(self, history: list[Json], effort: str) -> None:
+        history.append(effort_marker(effort))
 
     def to_chat(self, body: Json, target: Target) -> Json:
         return body

@@ -7,6 +7,9 @@ from router.dialects.target import Target
 
 Content = str | list[Json]
 
+EFFORT_ROLE = "effort"
+"""Chat has no marker for a change of effort. This one exists only on the way between two other dialects."""
+
 # The field of a chat message for each type of block in an envelope. All other types are OpenRouter's.
 _FIELDS = {
     "thinking": "thinking_blocks",
@@ -49,6 +52,10 @@ class Gatherer:
             self._after_results.append(message)
         else:
             self._messages.append(message)
+
+    def add_effort(self, effort: str) -> None:
+        held = self._open_calls or self._after_results
+        (self._after_results if held else self._messages).append(effort_marker(effort))
 
     def add_reasoning(self, text: str) -> None:
         if text:
@@ -102,6 +109,10 @@ class Gatherer:
         self._messages += self._after_results
         self._after_results = []
         self._open_calls.clear()
+
+
+def effort_marker(effort: str) -> Json:
+    return {"role": EFFORT_ROLE, "effort": effort}
 
 
 def plain(parts: list[Json]) -> Content:

@@ -2,14 +2,14 @@
 
 from router.dialects.calls import IdRule
 from router.dialects.dialect import Demands, Dialect, Output
-from router.dialects.encoding import Json, field_of, objects, text_of
+from router.dialects.encoding import Json, field_of, objects, text_of, without
 from router.dialects.errors import expect_content, expect_messages
 from router.dialects.messages.builder import MessageBuilder
 from router.dialects.messages.events import MessagesWatcher, whole_stream
 from router.dialects.messages.from_chat import from_chat
 from router.dialects.messages.history import own_reasoning, paired_calls
 from router.dialects.messages.reader import MessagesReader
-from router.dialects.messages.thinking import with_effort
+from router.dialects.messages.thinking import add_marker, effort_of, marked_effort, with_effort
 from router.dialects.messages.to_chat import output_format, to_chat
 from router.dialects.sse import named_event
 from router.dialects.target import Target
@@ -49,6 +49,21 @@ class Messages(Dialect):
         prefill = field_of((self.history(body) or [None])[-1], "role") == "assistant"
         forced_tool = field_of(body.get("tool_choice"), "type") in ("any", "tool")
         return Demands(forced_tool, output_format(body) is not None, prefill, prefill)
+
+    def effort(self, body: Json) -> str | None:
+        return effort_of(body)
+
+    def marked_efforts(self, history: list[Json]) -> dict[int, str]:
+        configured = [(index, one) for index, one in enumerate(history) if "output_config" in one]
+        return {index: effort for index, one in configured if (effort := marked_effort(one))}
+
+    def without_marker(self, item: Json) -> list[Json]:
+        if rest := without(item["output_config"], "effort"):
+            return [{**item, "output_config": rest}]
+        return [without(item, "output_config")] if item.get("content") else []
+
+    def add_marker(self, history: list[Json], effort: str) -> None:
+        add_marker(history, effort)
 
     def to_chat(self, body: Json, target: Target) -> Json:
         return to_chat(body, target)

@@ -5,11 +5,12 @@ from itertools import takewhile
 
 from router.dialects.cache_marks import MOST_MARKS, cache_mark, has_marks, with_marks
 from router.dialects.calls import arguments_object
+from router.dialects.chat.gathering import EFFORT_ROLE
 from router.dialects.chat.history import THINKING_TYPES
 from router.dialects.chat.unpacking import is_signed
 from router.dialects.encoding import Json, as_parts, field_of, objects, present, text_of
 from router.dialects.errors import RequestError, expect
-from router.dialects.messages.thinking import with_effort
+from router.dialects.messages.thinking import add_marker, with_effort
 
 _SYSTEM_ROLES = ("system", "developer")
 _CHOICES = {"auto": "auto", "required": "any", "none": "none"}
@@ -54,12 +55,20 @@ def _messages(chat: list[Json], last_instruction: str) -> list[Json]:
     leading = list(takewhile(lambda message: message["role"] in _SYSTEM_ROLES, chat))
     system = [block for message in leading for block in _blocks(message)]
     messages: list[Json] = [{"role": "system", "content": [*system, *as_parts(last_instruction)]}]
+    effort = None
     for message in chat[len(leading) :]:
         role = "assistant" if message["role"] == "assistant" else "user"
-        if (blocks := _blocks(message)) and messages[-1]["role"] == role:
+        if message["role"] == EFFORT_ROLE:
+            effort = message["effort"]
+        elif (blocks := _blocks(message)) and messages[-1]["role"] == role:
             messages[-1]["content"] += blocks
         elif blocks:
+            if effort and role == "assistant":
+                add_marker(messages, effort)
+                effort = None
             messages.append({"role": role, "content": blocks})
+    if effort:
+        add_marker(messages, effort)
     if len(messages) == 1:  # Anthropic wants a message, so the instructions become one
         return [{"role": "system", "content": []}, {**messages[0], "role": "user"}]
     return messages

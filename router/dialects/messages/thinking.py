@@ -3,16 +3,24 @@
 from collections.abc import Collection
 
 from router.dialects.chat.history import THINKING_TYPES
-from router.dialects.encoding import Json, field_of, objects, without
+from router.dialects.encoding import Json, as_parts, field_of, objects, without
 
 # For models that take a budget of tokens in place of an effort.
 _BUDGETS = {"low": 1024, "medium": 2048, "high": 4096, "xhigh": 8192, "max": 16384}
 _SMALLEST_BUDGET = 1024
 _SAMPLING = ("temperature", "top_p", "top_k")
+_OFF = ("disabled", "between_tools")
+_SHOWN = {"type": "adaptive", "display": "summarized"}
+# A marker takes effect only at new input from the user, and tool results do not count as that.
+_NEW_INPUT = {"type": "text", "text": "Continue."}
+
+MARKER_BETA = "mid-conversation-output-config-2026-07-01"
 
 
 def effort_of(body: Json) -> str | None:
     """The reasoning effort that a request amounts to."""
+    if field_of(body.get("thinking"), "type") in _OFF:
+        return "none"
     effort, budget = (
         field_of(body.get("output_config"), "effort"),
         field_of(body.get("thinking"), "budget_tokens"),
@@ -22,21 +30,47 @@ def effort_of(body: Json) -> str | None:
     return effort or None
 
 
+def marked_effort(message: Json) -> str | None:
+    effort: str | None = field_of(message.get("output_config"), "effort")
+    return effort
+
+
+def add_marker(messages: list[Json], effort: str) -> None:
+    """Put the marker straight after the user's turn, which is where it applies to the next reply."""
+    end = len(messages)
+    while end > 1 and messages[end - 1]["role"] == "system":
+        end -= 1
+    if end and messages[end - 1]["role"] == "user":
+        blocks = as_parts(messages[end - 1]["content"])
+        if all(block["type"] == "tool_result" for block in blocks):
+            messages[end - 1] = {**messages[end - 1], "content": [*blocks, dict(_NEW_INPUT)]}
+    messages.insert(end, {"role": "system", "content": [], "output_config": {"effort": effort}})
+
+
+def with_shown_thinking(body: Json) -> Json:
+    """A model that thinks unasked puts its words between tool calls into thinking, which is hidden."""
+    return body if "thinking" in body else {**body, "thinking": _SHOWN}
+
+
 def with_effort(body: Json, effort: str | None) -> Json:
     """A copy that thinks with an effort in OpenAI's words."""
     if not effort:
         return dict(body)
     if effort == "none":
-        return {**_without_thinking(body), "thinking": {"type": "disabled"}}
+        return _with_thinking_off(body, "disabled")
     config = {**(body.get("output_config") or {}), "effort": "low" if effort == "minimal" else effort}
     adaptive = field_of(body.get("thinking"), "type") == "adaptive"
-    thinking = body["thinking"] if adaptive else {"type": "adaptive", "display": "summarized"}
+    thinking = body["thinking"] if adaptive else _SHOWN
     return {**without(body, *_SAMPLING), "thinking": thinking, "output_config": config}
 
 
 def with_possible_thinking(body: Json, refused: Collection[str]) -> Json:
     """Thinking of a type that the model has not `refused`, and that this turn allows."""
     kind = field_of(body.get("thinking"), "type")
+    if kind in _OFF:
+        if possible := [off for off in (kind, *_OFF) if off not in refused]:
+            return _with_thinking_off(body, possible[0])
+        return _without_thinking(body) if "adaptive" in refused else with_effort(body, "low")
     if kind in refused:
         if kind == "adaptive" and "enabled" not in refused:
             budget = min(_BUDGETS.get(effort_of(body) or "", _BUDGETS["high"]), body["max_tokens"] // 2)
@@ -50,6 +84,15 @@ def with_possible_thinking(body: Json, refused: Collection[str]) -> Json:
     return (
         _without_thinking(body) if kind == "enabled" and _began_without_thinking(body["messages"]) else body
     )
+
+
+def _with_thinking_off(body: Json, kind: str) -> Json:
+    """Claude refuses its two highest efforts without thinking."""
+    if field_of(body.get("output_config"), "effort") in ("xhigh", "max"):
+        body = {**body, "output_config": {**body["output_config"], "effort": "high"}}
+    if field_of(body.get("thinking"), "type") == kind:
+        return body
+    return {**_without_thinking(body), "thinking": {"type": kind}}
 
 
 def _constrains_the_answer(body: Json) -> bool:

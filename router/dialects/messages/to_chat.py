@@ -7,7 +7,7 @@ from router.dialects.chat.history import THINKING_TYPES
 from router.dialects.encoding import Json, as_parts, dumps, field_of, present, text_of
 from router.dialects.envelope import ENVELOPE, envelope_prefix
 from router.dialects.errors import RequestError
-from router.dialects.messages.thinking import effort_of
+from router.dialects.messages.thinking import effort_of, marked_effort
 from router.dialects.target import Target
 
 _CHOICES = {"auto": "auto", "any": "required", "none": "none"}
@@ -26,6 +26,8 @@ def to_chat(body: Json, target: Target) -> Json:
     history.add("system", system)
     for message in body["messages"]:
         history.add(message["role"], as_parts(message.get("content")))
+        if effort := marked_effort(message):
+            history.add_effort(effort)
     form = output_format(body)
     chat = {
         **{name: body.get(name) for name in ("stream", "max_tokens", "temperature", "top_p")},

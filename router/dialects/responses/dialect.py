@@ -7,7 +7,7 @@ from router.dialects.encoding import Json, field_of, load_object, objects, text_
 from router.dialects.errors import RequestError, expect, expect_content
 from router.dialects.responses.builder import ResponseBuilder
 from router.dialects.responses.events import ResponseEvents, ResponsesWatcher
-from router.dialects.responses.from_chat import from_chat
+from router.dialects.responses.from_chat import effort_marker, from_chat
 from router.dialects.responses.history import own_reasoning, paired_calls
 from router.dialects.responses.reader import ResponsesReader
 from router.dialects.responses.to_chat import to_chat
@@ -42,6 +42,24 @@ class Responses(Dialect):
             prefill=False,
             last_word=field_of(last, "role") == "assistant",
         )
+
+    def effort(self, body: Json) -> str | None:
+        effort: str | None = field_of(body.get("reasoning"), "effort")
+        return effort
+
+    def is_reply(self, item: Json) -> bool:
+        return super().is_reply(item) or str(item.get("type")).endswith(("_call", "reasoning"))
+
+    def marked_efforts(self, history: list[Json]) -> dict[int, str]:
+        updates = [(index, one) for index, one in enumerate(history) if "reasoning" in one]
+        return {index: effort for index, one in updates if (effort := self.effort(one))}
+
+    def without_marker(self, item: Json) -> list[Json]:
+        rest = without(item, "reasoning")
+        return [] if rest.keys() <= {"type", "id"} else [rest]
+
+    def add_marker(self, history: list[Json], effort: str) -> None:
+        history.append(effort_marker(effort))
 
     def to_chat(self, body: Json, target: Target) -> Json:
         return to_chat(body, self.history(body), target)

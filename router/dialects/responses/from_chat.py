@@ -1,5 +1,6 @@
 """A chat request as a Responses request."""
 
+from router.dialects.chat.gathering import EFFORT_ROLE
 from router.dialects.encoding import Json, as_parts, objects, present, text_of, without
 from router.dialects.errors import RequestError
 
@@ -34,6 +35,10 @@ def from_chat(chat: Json) -> Json:
     return present(body)
 
 
+def effort_marker(effort: str) -> Json:
+    return {"type": "configuration_update", "reasoning": {"effort": effort}}
+
+
 def _flat(holder: Json) -> Json:
     """Chat nests the fields of a tool, a format or a choice under the name of its type."""
     return {**without(holder, holder["type"], "cache_control"), **holder.get(holder["type"], {})}
@@ -56,6 +61,8 @@ def _choice(choice: str | Json | None) -> str | Json | None:
 
 def _items(message: Json, custom_calls: set[str]) -> list[Json]:
     role, content = message["role"], message.get("content")
+    if role == EFFORT_ROLE:
+        return [effort_marker(message["effort"])]
     if role == "tool":
         call_id = message["tool_call_id"]
         kind = "custom_tool_call_output" if call_id in custom_calls else "function_call_output"

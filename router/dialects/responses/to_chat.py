@@ -31,17 +31,16 @@ def to_chat(body: Json, items: list[Json], target: Target) -> Json:
     history, toolbox = Gatherer(target), Toolbox(body)
     if body.get("instructions"):
         history.add_message("system", _content(body["instructions"]), {})
-    reasoning = body.get("reasoning") or {}
     for item in items:
         if item.get("type") == "configuration_update" and item.keys() <= {"type", "id", "reasoning"}:
-            reasoning = item["reasoning"]
+            history.add_effort(item["reasoning"]["effort"])
         else:
             _gather(history, item, toolbox)
     chat = {
         **without(body, *_RESPONSES_FIELDS),
         "messages": history.finish(),
         "max_tokens": body.get("max_output_tokens"),
-        "reasoning_effort": reasoning.get("effort"),
+        "reasoning_effort": (body.get("reasoning") or {}).get("effort"),
         "response_format": _response_format((body.get("text") or {}).get("format") or {}),
         **_tool_parameters(body, toolbox.chat_tools),
     }

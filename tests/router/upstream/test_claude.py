@@ -406,7 +406,7 @@ async def test_codex_compacts_an_interleaved_turn_without_offering_tools(provide
     ("model", "effort", "thinking", "config"),
     [
         (LATEST, "minimal", {"type": "adaptive", "display": "summarized"}, {"effort": "low"}),
-        (LATEST, "none", None, None),
+        (LATEST, "none", {"type": "between_tools"}, {"effort": "low"}),
         ("anthropic/claude-sonnet-5", "none", {"type": "disabled"}, None),
         ("anthropic/claude-haiku-4-5", "medium", {"type": "enabled", "budget_tokens": 2048}, None),
     ],
