@@ -5,7 +5,7 @@ import importlib.util
 from pathlib import Path
 from typing import Any
 
-import orjson
+import msgspec
 
 from plumbing.errors import SpecrouteError
 
@@ -26,5 +26,6 @@ def vocabulary_path() -> Path:
 @functools.cache
 def price_map() -> dict[str, dict[str, Any]]:
     """Each model's prices, limits and abilities, by its litellm id."""
-    records = orjson.loads(_locate("model_prices_and_context_window_backup.json").read_bytes())
+    records = msgspec.json.decode(_locate("model_prices_and_context_window_backup.json").read_bytes())
+    records.pop("sample_spec", None)  # the file's own documentation
     return {model: record for model, record in records.items() if "litellm_provider" in record}

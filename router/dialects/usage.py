@@ -1,9 +1,9 @@
 """Token counts as a provider reported them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
-from router.dialects.encoding import Json
+from router.dialects.encoding import Json, objects, without
 
 # OpenAI's two APIs differ only in their words for the tokens that were read and written.
 CHAT_WORDS, RESPONSES_WORDS = ("prompt", "completion"), ("input", "output")
@@ -27,6 +27,15 @@ class Usage:
     tiers: tuple[str, ...] = ()
     """What changes all prices: a service tier such as `priority`, a speed or a region."""
     reported_usd: float | None = None
+    iterations: tuple[Self, ...] = ()
+    """Each billed step, if the provider took several, as in a compaction. The counts above leave some out."""
+    model: str | None = None
+    """The model that made an iteration, if the provider names it."""
+
+    @property
+    def total(self) -> Self:
+        """The counts of every billed step."""
+        return sum(self.iterations, type(self)()) if self.iterations else self
 
     def __add__(self, other: Self) -> Self:
         """The counts alone: calls to different entries have no common price."""
@@ -62,7 +71,7 @@ class Usage:
         if not isinstance(usage, dict) or "input_tokens" not in usage:
             return None
         cached, written = (_count(usage, f"cache_{kind}_input_tokens") for kind in ("read", "creation"))
-        return cls(
+        whole = cls(
             _count(usage, "input_tokens") + cached + written,
             _count(usage, "output_tokens"),
             cached,
@@ -73,6 +82,25 @@ class Usage:
             unusual_tiers(*map(usage.get, ("service_tier", "speed", "inference_geo"))),
             reported_cost(usage),
         )
+        steps = objects(usage.get("iterations"))
+        if len(steps) <= 1 and all(step.get("type") == "message" for step in steps):
+            return whole
+        return replace(whole, iterations=whole._billed_steps(steps))
+
+    def _billed_steps(self, steps: list[Json]) -> tuple[Self, ...]:
+        kinds = [step.get("type") for step in steps]
+        # The top-level counts are those of the answer. Only they say how long a stream's cache is kept.
+        is_plain_answer = kinds.count("message") <= 1 and "fallback_message" not in kinds
+        billed = [self] if is_plain_answer else []
+        for step, kind in zip(steps, kinds, strict=True):
+            counts = self.from_anthropic(without(step, "iterations"))
+            if counts is None or (kind == "message" and is_plain_answer):
+                continue
+            # A model that declines before it has written anything is not paid.
+            if kind != "message" or counts.output_tokens or "fallback_message" not in kinds:
+                model = step.get("model")
+                billed.append(replace(counts, model=model if isinstance(model, str) else None))
+        return tuple(billed)
 
     def to_anthropic(self) -> Json:
         return {

@@ -114,20 +114,21 @@ class Dispatcher:
                 self.settle(stream, "error" if error else "unverified", error)
 
     def _record(self, entry: Entry, usage: Usage, latency_s: float, verdict: str, error: str | None) -> None:
+        counts = usage.total
         attempt = Attempt(
             self._decision_id,
             len(self.attempts),
             entry.name,
-            input_tokens=usage.input_tokens,
-            output_tokens=usage.output_tokens,
+            input_tokens=counts.input_tokens,
+            output_tokens=counts.output_tokens,
             cost_usd=cost_of(usage, entry),
             latency_s=latency_s,
             verdict=verdict,
             error=error,
             saw_failures=self._saw_failures,
-            cached_tokens=usage.cached_tokens,
-            cache_write_tokens=usage.cache_write_tokens,
-            long_cache_write_tokens=usage.long_cache_write_tokens,
+            cached_tokens=counts.cached_tokens,
+            cache_write_tokens=counts.cache_write_tokens,
+            long_cache_write_tokens=counts.long_cache_write_tokens,
             model=entry.model,
             effort=entry.reasoning_effort or self._asked_effort,
         )

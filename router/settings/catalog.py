@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from classifier.litellm_files import price_map
+from router.settings.newer_models import NEWER_MODELS
 
 TOKENS_PER_PRICE = 1_000_000
 INPUT, OUTPUT = "input_cost_per_token", "output_cost_per_token"
@@ -33,9 +34,9 @@ class ModelInfo:
     """The price map's whole record, for flags such as `supports_reasoning`."""
 
 
-@cache
+@lru_cache(maxsize=1024)
 def model_info(litellm_id: str) -> ModelInfo | None:
-    record = price_map().get(litellm_id) or _listed_without_prefix(litellm_id)
+    record = _record(litellm_id) or _listed_without_prefix(litellm_id)
     if record is None and litellm_id.startswith("openrouter/"):
         # OpenRouter passes on the maker's price, and writes Claude's versions with a dot.
         makers_id = litellm_id.removeprefix("openrouter/")
@@ -61,13 +62,17 @@ def plain_provider(name: str) -> str:
     return _PROVIDERS_VARIANT.sub("", name)
 
 
+def _record(name: str) -> dict[str, Any] | None:
+    return price_map().get(name) or NEWER_MODELS.get(name)
+
+
 def _listed_without_prefix(litellm_id: str) -> dict[str, Any] | None:
     """Many models are listed bare. An id may also name an API or a region: `bedrock/converse/…`."""
     prefix, _, rest = litellm_id.partition("/")
     provider = plain_provider(prefix)
     last = rest.rpartition("/")[2] if provider in CLOUDS else rest
     for name in (rest, f"{provider}/{last}", last):
-        record = price_map().get(name)
+        record = _record(name)
         if record and plain_provider(record["litellm_provider"]) == provider:
             return record
     return None

@@ -12,7 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from classifier.model import ModelRef
 from plumbing.errors import ConfigError
-from router.settings.catalog import CLOUDS, TOKENS_PER_PRICE, ModelInfo, model_info
+from router.settings.catalog import CLOUDS, ModelInfo, model_info
+from router.settings.prices import Prices, listed_prices
 
 AUTO, AUTO_CHEAP, AUTO_BEST, AUTO_VERIFIED = "auto", "auto-cheap", "auto-best", "auto-verified"
 POLICIES = (AUTO, AUTO_CHEAP, AUTO_BEST, AUTO_VERIFIED)
@@ -131,21 +132,25 @@ class Entry(Table):
     def has_key(self) -> bool:
         return self.key_variable is None or bool(os.environ.get(self.key_variable, "").strip())
 
-    @cached_property
+    @property
     def _known_prices(self) -> dict[str, float | None]:
-        listed = (self.info.input_price, self.info.output_price) if self.info else (None, None)
+        listed = listed_prices(self.model)  # not kept, since a price can change while a proxy runs
         return {
             "input_price": listed[0] if self.input_price is None else self.input_price,
             "output_price": listed[1] if self.output_price is None else self.output_price,
         }
 
-    @cached_property
+    @property
     def prices(self) -> tuple[float, float] | None:
         """USD per million input and output tokens, or None when neither the entry nor the catalog says."""
         input_price, output_price = self._known_prices.values()
         if input_price is None and output_price is None:
             return None
         return input_price or 0.0, output_price or 0.0
+
+    @property
+    def token_prices(self) -> Prices:
+        return Prices(self.model, *(self.prices or (0.0, 0.0)))
 
     @cached_property
     def price_problem(self) -> str | None:
@@ -172,10 +177,9 @@ class Entry(Table):
 
     def cost(self, input_tokens: float, output_tokens: float | None = None) -> float:
         """USD for one call; without `output_tokens`, for an answer of the expected length."""
-        input_price, output_price = self.prices or (0.0, 0.0)
         if output_tokens is None:
             output_tokens = self.expected_output_tokens
-        return (input_tokens * input_price + output_tokens * output_price) / TOKENS_PER_PRICE
+        return self.token_prices.cost(input_tokens, output=output_tokens)
 
     @cached_property
     def max_input_tokens(self) -> int | None:

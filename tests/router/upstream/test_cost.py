@@ -47,7 +47,7 @@ async def charged(provider, request, model=None, **fields):
         ("bedrock/us-west-2/anthropic.claude-sonnet-5-5", "anthropic.claude-sonnet-5-5"),
         ("vertex_ai/claude-sonnet-5-5", "vertex_ai/claude-sonnet-5-5"),
         ("vertex_ai/gemini-2.5-pro", "gemini-2.5-pro"),
-        ("vertex_ai_beta/gemini-3.8-flash", "gemini-3.8-flash"),
+        ("vertex_ai_beta/gemini-2.5-flash", "gemini-2.5-flash"),
         ("openrouter/anthropic/claude-sonnet-5.5", "claude-sonnet-5-5"),
     ],
 )
@@ -94,7 +94,7 @@ def test_ones_own_server_needs_no_price(host):
                 "output_cost_per_token_above_272k_tokens_priority": 10,
             },
         ),
-        ("gemini/gemini-3.8-flash", Usage(0, 10, tiers=("flex",)), {"output_cost_per_token_flex": 10}),
+        ("gpt-6-luna", Usage(0, 10, tiers=("flex",)), {"output_cost_per_token_flex": 10}),
         ("claude-sonnet-5-5", Usage(0, 10, tiers=("unheard-of",)), {"output_cost_per_token": 10}),
         ("claude-opus-5-5", Usage(0, 10, tiers=("fast", "us")), {"output_cost_per_token": 10 * 2 * 1.1}),
         (
