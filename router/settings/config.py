@@ -15,6 +15,7 @@ from router.errors import UnknownModelError
 from router.settings.defaults import default_pool
 from router.settings.mistakes import describe_mistakes, did_you_mean
 from router.settings.pool import POLICIES, Count, Dollars, Entry, Table, check_variable_name
+from router.settings.stand_ins import stand_in
 from router.settings.trust import SECTIONS, Section, is_trusted, risks_of
 
 
@@ -135,10 +136,7 @@ class Config(Table):
 
     @cached_property
     def _entries(self) -> dict[str, Entry]:
-        # Claude Code asks for Anthropic's models by their own names, also for its side requests.
-        claudes = [entry for entry in reversed(self.models) if entry.provider == "anthropic"]
-        named = {name: entry for entry in self.models for name in (entry.name, *entry.aliases)}
-        return {entry.model.removeprefix("anthropic/"): entry for entry in claudes} | named
+        return {name: entry for entry in self.models for name in (entry.name, *entry.aliases)}
 
     @property
     def default_entry(self) -> Entry:
@@ -147,13 +145,15 @@ class Config(Table):
         return min([*named, *self.models], key=lambda entry: not entry.has_key())
 
     def entry(self, name: str) -> Entry:
-        """The entry with this name or alias."""
-        if name not in self._entries:
+        """The entry with this name or alias, or the one that stands in for a client's own model."""
+        entry = self._entries.get(name) or self._entries.get(name.removesuffix("[1m]"))
+        entry = entry or stand_in(name, self.models, self.default_entry)
+        if entry is None:
             choices = [*POLICIES, *(entry.name for entry in self.models)]
             raise UnknownModelError(
                 f"unknown model {name[:100]!r}; use one of {', '.join(choices)}{did_you_mean(name, choices)}"
             )
-        return self._entries[name]
+        return entry
 
 
 def find_config(path: Path | str | None = None) -> Path | None:
