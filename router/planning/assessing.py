@@ -69,7 +69,7 @@ class Assessor:
         return self.taught(turn, self._of_unseen(unseen_file_tokens(turn.transcript)))
 
     def taught(self, turn: Turn, known: Assessment) -> Assessment:
-        taught = with_lessons(self.config, known.predictions, turn.lessons, turn.climbs)
+        taught = with_lessons(self.config, known.predictions, turn.lessons)
         return known if taught is known.predictions else known._replace(predictions=taught)
 
     def choose(

@@ -2,9 +2,11 @@
 
 Levels are a Bayesian filter over the latest tasks. A task has one hidden difficulty, which its calls reveal
 in turn, so an entry that gets only what others failed is judged against those hard tasks, not against all.
+An agent's episodes are only counted: they say nothing of single answers, and little of who is the stronger.
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
@@ -18,8 +20,8 @@ from router.planning.task_figures import Estimate
 from router.settings.config import Config
 
 # Standard deviations before any evidence, in probits: of how hard this user's tasks are for every entry, of
-# one entry's level on them, and of the advantage of being shown failures or of working as an agent.
-_SHARED_SPREAD, _OWN_SPREAD, _SHOWN_SPREAD, _AGENT_SPREAD = 0.4, 0.6, 0.2, 1.0
+# one entry's level on them, and of the advantage of being shown failures.
+_SHARED_SPREAD, _OWN_SPREAD, _SHOWN_SPREAD = 0.4, 0.6, 0.2
 # And of the share of the records' differences that is wrong. So once the calls that are made belie the
 # ranking, an entry that it kept from being called gets its turn.
 _RANKING_SPREAD = 0.7
@@ -52,15 +54,17 @@ class Experience(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """What the ledger adds to one entry's record. Shifts and their spread are in probits."""
+    """What the ledger adds to one entry's record. The shift and its spread are in probits.
+
+    The ledger stores these fields by position.
+    """
 
     shift: float
-    agent_shift: float
+    episodes: int
     spread: float
     verdicts: int
     answer_tokens: int
     answers: int
-    episodes: int = 0
     episodes_passed: int = 0
 
 
@@ -69,11 +73,11 @@ NO_LESSONS: Lessons = {}
 
 
 class _Belief:
-    """A joint normal belief over the entries' shifts, the two advantages and the current task's ease."""
+    """A joint normal belief over the entries' shifts, the gain from seeing failures and the task's ease."""
 
     def __init__(self, levels: Sequence[float]) -> None:
         leads = [level - fmean(levels) for level in levels]
-        spreads = [*[_OWN_SPREAD] * len(leads), _SHOWN_SPREAD, _AGENT_SPREAD, 1.0]
+        spreads = [*[_OWN_SPREAD] * len(leads), _SHOWN_SPREAD, 1.0]
         self.mean = [0.0] * len(spreads)
         self.covariance = [[0.0] * len(spreads) for _ in spreads]
         for place, spread in enumerate(spreads):
@@ -87,9 +91,9 @@ class _Belief:
             row[-1] = 0.0
         self.covariance[-1] = [*[0.0] * (len(self.mean) - 1), 1.0]
 
-    def observe(self, place: int, call: Call, by_agent: bool, expected: Prediction) -> None:
-        """The call passes if margin + shift + advantages + loading × ease + noise > 0."""
-        terms = (place, 1.0), (-3, call.saw_failures), (-2, by_agent), (-1, expected.loading)
+    def observe(self, place: int, call: Call, expected: Prediction) -> None:
+        """The call passes if margin + shift + advantage + loading × ease + noise > 0."""
+        terms = (place, 1.0), (-2, call.saw_failures), (-1, expected.loading)
         links = [sum([row[at] * weight for at, weight in terms]) for row in self.covariance]
         scale = math.sqrt(1 - expected.loading**2 + sum([links[at] * weight for at, weight in terms]))
         margin = probit(expected.p_pass) + sum([self.mean[at] * weight for at, weight in terms])
@@ -110,16 +114,18 @@ def learn(
 ) -> Lessons:
     """`expect` gives the classifier's own predictions, so what it was trained on does not count twice."""
     places = {entry.name: place for place, entry in enumerate(config.models)}
-    usual = expect(ANY_FILE) if experience.trials else {}
+    answered = [trial for trial in experience.trials if not trial.by_agent]
+    episodes = Counter(call[:2] for trial in experience.trials if trial.by_agent for call in trial.calls)
+    usual = expect(ANY_FILE) if answered else {}
     belief = _Belief([probit(usual[name].p_pass) if usual else 0.0 for name in places])
     verdicts = dict.fromkeys(places, 0)
-    for features, calls, by_agent in experience.trials:
+    for features, calls, _ in answered:
         expected = {} if features.values.get("unpassable") else dict(expect(features))
         belief.begin_task()
         for call in calls:
             # An entry's second try measures its repairs, not its level.
             if prediction := expected.pop(call.entry, None):
-                belief.observe(places[call.entry], call, by_agent, prediction)
+                belief.observe(places[call.entry], call, prediction)
                 verdicts[call.entry] += 1
     lessons = {}
     for place, entry in enumerate(config.models):
@@ -128,13 +134,14 @@ def learn(
         tokens = sum(lengths) + _ASSUMED_ANSWERS * entry.expected_output_tokens
         lessons[entry.name] = Lesson(
             round(belief.mean[place], 2),
-            round(belief.mean[place] + belief.mean[-2], 2),
+            episodes[entry.name, True] + episodes[entry.name, False],
             round(math.sqrt(belief.covariance[place][place]), 2),
             verdicts[entry.name],
             round(tokens / (len(lengths) + _ASSUMED_ANSWERS)),
             len(lengths),
+            episodes[entry.name, True],
         )
-    return lessons if any(each.verdicts or each.answers for each in lessons.values()) else {}
+    return lessons if any(each.verdicts or each.answers or each.episodes for each in lessons.values()) else {}
 
 
 def with_episodes(published: Estimate, lesson: Lesson | None) -> Estimate:
@@ -150,7 +157,7 @@ def with_episodes(published: Estimate, lesson: Lesson | None) -> Estimate:
 
 
 def with_lessons(
-    config: Config, predictions: Mapping[str, Prediction], lessons: Lessons, by_agent: bool = False
+    config: Config, predictions: Mapping[str, Prediction], lessons: Lessons
 ) -> Mapping[str, Prediction]:
     if not lessons:
         return predictions
@@ -158,14 +165,13 @@ def with_lessons(
     for name in predictions.keys() & lessons.keys():
         entry, lesson = config.entry(name), lessons[name]
         added_usd = entry.cost(0, lesson.answer_tokens - entry.expected_output_tokens)
-        taught[name] = _taught(predictions[name], lesson, by_agent, added_usd)
+        taught[name] = _taught(predictions[name], lesson, added_usd)
     return taught
 
 
 @lru_cache(maxsize=1024)
-def _taught(known: Prediction, lesson: Lesson, by_agent: bool, added_usd: float) -> Prediction:
-    shift = lesson.agent_shift if by_agent else lesson.shift
-    source = known.source
+def _taught(known: Prediction, lesson: Lesson, added_usd: float) -> Prediction:
+    shift, source = lesson.shift, known.source
     if lesson.verdicts:
         source += f"; level updated from {lesson.verdicts} of its verdicts in the ledger"
     elif shift:

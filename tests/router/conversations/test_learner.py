@@ -104,7 +104,6 @@ async def test_an_agents_episodes_count_and_its_short_turns_do_not(config, recor
         decision = (await router.route(AGENT.body(*steps[:end]) | {"model": policy})).decision
         recorder.record_decision(decision)
         recorder.record_attempt(Attempt(decision.id, 0, decision.model, 400, 30))
-    wait_until_taught(router, "1 of its verdicts")
     recorder.close()
     with closing(open_ledger(config.ledger)) as database:
         [trial], lengths = read_experience(database, {each.name: each.model for each in MODELS})

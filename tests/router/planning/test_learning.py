@@ -24,8 +24,8 @@ def believing(*chances):
     }
 
 
-def taught(prior, trials, by_agent=False):
-    return with_lessons(CONFIG, prior, learn(CONFIG, Experience(trials, {}), lambda _: prior), by_agent)
+def taught(prior, trials):
+    return with_lessons(CONFIG, prior, learn(CONFIG, Experience(trials, {}), lambda _: prior))
 
 
 def escalate(plan, truth, chance):
@@ -71,10 +71,12 @@ def test_a_few_failures_do_not_drop_an_entry_and_many_do():
     assert (plan(3), plan(100)) == (("cheap", "claude"), ("cheap",))
 
 
-def test_an_agents_results_say_more_of_agents_than_of_single_answers():
+def test_an_agents_results_are_counted_and_say_nothing_of_single_answers():
     prior, trials = believing(0.5, 0.7, 0.8), [Trial(ANY_FILE, [Call("cheap", True)], by_agent=True)] * 30
-    assert taught(prior, trials, by_agent=True)["cheap"].p_pass > 0.9
-    assert 0.5 < taught(prior, trials)["cheap"].p_pass < 0.8
+    trials.append(Trial(ANY_FILE, [Call("cheap", False)], by_agent=True))
+    lesson = learn(CONFIG, Experience(trials, {}), lambda _: prior)["cheap"]
+    assert (lesson.episodes_passed, lesson.episodes) == (30, 31)
+    assert taught(prior, trials)["cheap"].p_pass == pytest.approx(0.5)
 
 
 def test_second_tries_unpassable_files_and_unknown_entries_teach_nothing():
