@@ -12,7 +12,7 @@ from statistics import fmean, median
 from benchmarks.evaluation.efforts import model_and_effort, smoothed
 from classifier.readers.lines import read_lines
 from router.planning.task_figures import FIGURES_PATH, Figures
-from router.settings.pool import EFFORTS
+from router.settings.efforts import LEVELS
 
 CREDIT = "Fitted on the outcomes of DeepSWE v1.1, by Datacurve AI, run with mini-SWE-agent."
 _COUNTS = Figures._fields[1:]
@@ -67,7 +67,7 @@ def main() -> None:
     figures = fit_figures(counted, read_means(arguments.lenient)[1])
     models: dict[str, dict[str, Figures]] = defaultdict(dict)
     for model in sorted({model_and_effort(column)[0] for column in figures}):
-        for effort in EFFORTS:
+        for effort in LEVELS:
             if found := figures.get(f"{model}@{effort}"):
                 models[model][effort] = found
     usual = Figures(*(median(each) for each in zip(*figures.values(), strict=True)))

@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 
 from router.planning.planner import from_probit, probit
-from router.settings.pool import EFFORTS
+from router.settings.efforts import LEVELS
 
 _CURVE_DEGREE = 2
 _EXTREME = 0.01
@@ -15,7 +15,7 @@ _EXTREME = 0.01
 def model_and_effort(column: str) -> tuple[str, str | None]:
     """Outcome files name an entry as `model@effort`."""
     model, _, effort = column.rpartition("@")
-    return (model, effort) if effort in EFFORTS else (column, None)
+    return (model, effort) if effort in LEVELS else (column, None)
 
 
 def smoothed(rates: Mapping[str, float]) -> dict[str, float]:
@@ -25,7 +25,7 @@ def smoothed(rates: Mapping[str, float]) -> dict[str, float]:
     for column in rates:
         model, effort = model_and_effort(column)
         if effort:
-            by_model.setdefault(model, []).append((EFFORTS.index(effort), column))
+            by_model.setdefault(model, []).append((LEVELS.index(effort), column))
     for efforts in by_model.values():
         ranks, columns = zip(*sorted(efforts), strict=True)
         margins = np.array([probit(min(max(rates[column], _EXTREME), 1 - _EXTREME)) for column in columns])

@@ -8,7 +8,6 @@ from benchmarks.evaluation.caveats import caveats
 from benchmarks.evaluation.decisions import decision_table
 from benchmarks.evaluation.evaluate import ORACLE, Evaluation
 from benchmarks.evaluation.frontier import frontier_chart
-from benchmarks.evaluation.ladder import LADDER, ladder_table
 from benchmarks.evaluation.policy_tables import Row
 from benchmarks.evaluation.replay import SWEPT_POLICIES
 from benchmarks.evaluation.verdict import verdict
@@ -27,7 +26,6 @@ def summarize(evaluation: Evaluation) -> Study:
         policy_tables.comparison_table(evaluation, rows),
         policy_tables.expectation_table(rows),
         policy_tables.fold_table(evaluation),
-        ladder_table(evaluation),
         policy_tables.budget_table(evaluation),
         *(policy_tables.sweep_table(evaluation, policy, swept) for policy, swept in sweeps.items()),
         prediction_tables.pair_table(evaluation),
@@ -95,7 +93,6 @@ def _to_json(
         "costs_assumed": evaluation.pool.costs_assumed,
         "cost_basis": dict(evaluation.pool.cost_basis),
         "sweeps": {policy: list(map(to_record, rows)) for policy, rows in sweeps.items()},
-        LADDER: {"policies": tables[LADDER].by_name(), "method": tables[LADDER].note},
         "folds": tables["folds"].records(),
         "budgets": tables["budgets"].records(),
         "pair": next(iter(tables["pair"].records()), None),

@@ -10,7 +10,7 @@ from classifier.recent import USUAL_REPAIR
 from linter.diagnostics import Diagnostic
 from router.inspection.activity import Activity
 from router.planning.planner import AT_WORST_HOPELESS, Option, Plan, best_plan, expectation, hopeful
-from router.planning.predictions import Prediction, RoutingTask
+from router.planning.predictions import Prediction, RoutingTask, for_single_answers
 from router.settings.config import Config
 from router.settings.pool import AUTO, AUTO_BEST, AUTO_CHEAP, AUTO_VERIFIED, POLICIES
 
@@ -118,7 +118,7 @@ def choose(
 
     `allowed` narrows the pool, and `unverifiable` says why no answer to this request can be tested.
     """
-    names = allowed or [entry.name for entry in config.models]
+    names = for_single_answers(config, allowed or [entry.name for entry in config.models])
     named = None if policy in POLICIES else config.entry(policy).name
     if policy == AUTO_CHEAP:
         pass_value = CHEAP_PASS_VALUE
@@ -188,8 +188,11 @@ def _default_first(config: Config, names: Sequence[str]) -> list[str]:
 
 def _rank(predictions: Mapping[str, Prediction], names: Sequence[str], pass_value: float | None) -> list[str]:
     def shortfall(name: str) -> tuple[float, float]:
-        p_pass, cost_usd, *_ = predictions[name]
-        return -p_pass if pass_value is None else cost_usd - p_pass * pass_value, cost_usd
+        p_pass, cost_usd, borrowed_from, *_ = predictions[name]
+        if pass_value is None:
+            # Between equal chances that are only borrowed, the price is the last hint of the better model.
+            return -p_pass, -cost_usd if borrowed_from else cost_usd
+        return cost_usd - p_pass * pass_value, cost_usd
 
     return sorted(names, key=shortfall)
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from router.planning.learning import NO_LESSONS, Lessons, with_episodes
 from router.planning.task_figures import Estimate, effort_of, estimate, reading_usd, usual_task_usd
 from router.settings.config import RoutingSettings
-from router.settings.pool import EFFORTS, Entry
+from router.settings.efforts import LEVELS, keeps_cache
+from router.settings.pool import Entry
 
 # A worker must pass about five tasks in eight by itself, and not many fewer than the entry that it relieves.
-_WORKER_LEAST_CHANCE, _WORKER_MOST_GAP = 0.62, 0.12
+_WORKER_LEAST_CHANCE, _WORKER_MOST_GAP = 0.62, 0.1
 # A smaller saving is lost in the doubt about the figures.
 _WORKER_MOST_COST = 0.6
 # In NVIDIA Switchyard's runs, handing down at the first edit saved 80% of the difference in cost.
@@ -31,30 +33,53 @@ class Lineup:
     """Starts a task that the user's own tests define."""
     cheapest: Entry
     estimates: Mapping[str, Estimate]
-    order: tuple[str, ...]
-    """Every entry's name, from the weakest to the strongest."""
+    ordered: tuple[Entry, ...]
+    """Every entry, from the weakest to the strongest."""
 
     @property
     def best(self) -> Entry:
         return self.rungs[-1]
 
-    def is_stronger(self, entry: Entry, other: Entry) -> bool:
-        return self.order.index(entry.name) > self.order.index(other.name)
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        return {entry.name: rank for rank, entry in enumerate(self.ordered)}
+
+    def rank(self, name: str) -> int:
+        """Higher is stronger. An entry that is not in the lineup ranks below all that are."""
+        return self._ranks.get(name, -1)
+
+    def entry(self, name: str) -> Entry:
+        return self.ordered[self._ranks[name]]
 
     def above(self, entry: Entry) -> Entry | None:
         """Where a stall moves. Each move loses a cache and some context, so none stops short of `strong`."""
-        if entry.name not in self.order or self.is_stronger(self.strong, entry):
+        rank = self.rank(entry.name)
+        if rank < self.rank(self.strong.name):
             return self.strong
-        return next((rung for rung in self.rungs if self.is_stronger(rung, entry)), None)
+        return next((rung for rung in self.rungs if self.rank(rung.name) > rank), None)
 
-    def hand_down_pays(self, context_tokens: int, keeps_cache: bool = False) -> bool:
-        """Whether the saving outweighs writing the context to a new cache, and again if the worker stalls."""
+    def keeps_cache(self, source: str, target: str) -> bool:
+        return source in self._ranks and keeps_cache(self.entry(source), self.entry(target))
+
+    def move_usd(self, source: str, target: str, context_tokens: int) -> float:
+        """What it costs to write the context to the target's cache, over reading it from there."""
+        if self.keeps_cache(source, target):
+            return 0.0
+        entry = self.entry(target)
+        return reading_usd(entry, context_tokens, warm=False) - reading_usd(entry, context_tokens, warm=True)
+
+    def hand_down_pays(self, context_tokens: int) -> bool:
+        """Whether the saving outweighs the move down, and the move back if the worker stalls."""
         if self.worker is None:
             return False
-        strong, worker = self.estimates[self.strong.name], self.estimates[self.worker.name]
-        stalls = 1 - (worker.chance or 0.0)
-        lost = _cache_usd(self.worker, context_tokens) + stalls * _cache_usd(self.strong, context_tokens)
-        return WORKER_SHARE * (strong.cost_usd - worker.cost_usd) > (0.0 if keeps_cache else lost)
+        strong, worker = self.strong.name, self.worker.name
+        saving = WORKER_SHARE * (self.estimates[strong].cost_usd - self.estimates[worker].cost_usd)
+        stalls = 1 - (self.estimates[worker].chance or 0.0)
+        down, back = (
+            self.move_usd(strong, worker, context_tokens),
+            self.move_usd(worker, strong, context_tokens),
+        )
+        return saving > down + stalls * back
 
 
 def line_up(
@@ -85,7 +110,7 @@ def line_up(
         cheap_start=worker or _cheap_start(savers, strong, estimates),
         cheapest=min(ordered, key=_side_request_usd),
         estimates=estimates,
-        order=tuple(entry.name for entry in ordered),
+        ordered=tuple(ordered),
     )
 
 
@@ -94,27 +119,27 @@ def _side_request_usd(entry: Entry) -> float:
     return entry.cost(_SIDE_REQUEST_TOKENS) * (2 if effort_of(entry) == "max" else 1)
 
 
-def _cache_usd(entry: Entry, tokens: int) -> float:
-    return reading_usd(entry, tokens, warm=False) - reading_usd(entry, tokens, warm=True)
-
-
 def _strengths(entries: Sequence[Entry], estimates: Mapping[str, Estimate]) -> dict[str, _Strength]:
-    """An entry with no figures ranks just above the best of those that have figures and a lower price."""
-    prices = {
-        entry.name: (usual_task_usd(entry), EFFORTS.index(effort) if effort in EFFORTS else 0)
-        for entry in entries
-        for effort in [effort_of(entry)]
-    }
+    prices = {entry.name: _price_and_effort(entry) for entry in entries}
     known = {name: chance for name in prices if (chance := estimates[name].chance) is not None}
-    return {
-        name: (
-            known.get(name, max((known[other] for other in known if prices[other] < price), default=-1.0)),
-            *price,
-            name != "cheap",  # where nothing has a price, the documented name is all there is to go by
-            place,
+
+    def by_price(name: str) -> float:
+        """Just above the best of the cheaper entries, but never above the best of the dearer ones."""
+        cheaper = max((known[other] for other in known if prices[other] < prices[name]), default=-1.0)
+        return min(
+            cheaper, max((known[other] for other in known if prices[other] > prices[name]), default=1.0)
         )
+
+    # Where nothing has a price, the documented name `cheap` is all that there is to go by.
+    return {
+        name: (known[name] if name in known else by_price(name), *price, name != "cheap", place)
         for place, (name, price) in enumerate(prices.items())
     }
+
+
+def _price_and_effort(entry: Entry) -> tuple[float, int]:
+    effort = effort_of(entry)
+    return usual_task_usd(entry), LEVELS.index(effort) if effort in LEVELS else 0
 
 
 def _rungs(ordered: Sequence[Entry], estimates: Mapping[str, Estimate]) -> list[Entry]:

@@ -1,7 +1,7 @@
 """What each entry is expected to do on a task: the classifier's chance, held to what is really known."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import median
@@ -12,6 +12,7 @@ from classifier.model import Chance, Classifier
 from linter.diagnostics import Diagnostic
 from router.planning.planner import from_probit, probit
 from router.settings.config import Config
+from router.settings.defaults import ROLES
 
 # Standard deviations, in probits: between the models of one pool, and between WebApp1K's categories.
 _POOL_SPREAD = 0.3
@@ -68,6 +69,13 @@ class Prediction(NamedTuple):
 def _interval(p_pass: float, spread: float) -> tuple[float, float]:
     middle, reach = probit(p_pass) * math.hypot(1, spread), _NINETY_PERCENT * spread
     return min(from_probit(middle - reach), p_pass), max(from_probit(middle + reach), p_pass)
+
+
+def for_single_answers(config: Config, names: Sequence[str]) -> Sequence[str]:
+    """The default pool's further efforts are for agents: nothing shows what they add to one answer."""
+    return (
+        names if "models" in config.model_fields_set else [name for name in names if name in ROLES] or names
+    )
 
 
 def _can_predict(classifier: Classifier, features: Features) -> bool:

@@ -1,22 +1,21 @@
 """What a whole agent task takes on each model at each effort, from published runs, at today's prices."""
 
 import json
-import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from router.dialects.usage import Usage
-from router.settings.pool import EFFORTS, Entry
+from router.settings.efforts import LEVELS, effort_sent
+from router.settings.model_lines import line_and_version
+from router.settings.pool import Entry
 from router.upstream.cost import cost_of
 
 FIGURES_PATH = Path(__file__).with_suffix(".json")
 
 # A task is priced at this many points of its growing context, so that long-context prices count.
 _STAGES = 8
-_SUFFIXES = re.compile(r"[-@]\d{4}-?\d\d-?\d\d.*|-v\d+:\d+$|:.*|-(latest|preview)\b")
-_MAKER = re.compile(r".*/|^([a-z]+\.)+")
 
 
 class Figures(NamedTuple):
@@ -57,12 +56,6 @@ def _published() -> _Published:
     return _Published(stored["tasks"], Figures(*stored["usual"]), models)
 
 
-def line_and_version(model: str) -> tuple[str, tuple[int, ...]]:
-    """`openrouter/anthropic/claude-opus-5.5` is version (5, 5) of the line `claude-opus`."""
-    bare = _SUFFIXES.sub("", _MAKER.sub("", model.casefold()))
-    return "-".join(re.findall(r"[a-z]+", bare)), tuple(map(int, re.findall(r"\d+", bare)))
-
-
 def nearest_measured(model: str, measured: Mapping[str, object]) -> str | None:
     """The model itself, or else the latest measured one that came before it in its line."""
     line, version = line_and_version(model)
@@ -77,7 +70,7 @@ def nearest_measured(model: str, measured: Mapping[str, object]) -> str | None:
 def effort_of(entry: Entry) -> str:
     """The entry's effort, or else the one that its provider applies."""
     listed = entry.info.record.get("default_reasoning_effort") if entry.info else None
-    return entry.reasoning_effort or listed or ("high" if "claude" in entry.model else "medium")
+    return effort_sent(entry) or listed or ("high" if "claude" in entry.model else "medium")
 
 
 def estimate(entry: Entry) -> Estimate:
@@ -86,7 +79,7 @@ def estimate(entry: Entry) -> Estimate:
         entry.prior or "", published.models
     )
     # More effort does no worse than less, but a run at high effort says nothing of a low one.
-    reached = EFFORTS[: EFFORTS.index(effort) + 1] if effort in EFFORTS else ()
+    reached = LEVELS[: LEVELS.index(effort) + 1] if effort in LEVELS else ()
     efforts = [each for each in reached if model and each in published.models[model]]
     if not model or not efforts:
         source = "No published runs cover this entry, so it is ranked by its price."

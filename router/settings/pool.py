@@ -17,7 +17,6 @@ from router.settings.prices import Prices, listed_prices
 
 AUTO, AUTO_CHEAP, AUTO_BEST, AUTO_VERIFIED = "auto", "auto-cheap", "auto-best", "auto-verified"
 POLICIES = (AUTO, AUTO_CHEAP, AUTO_BEST, AUTO_VERIFIED)
-EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 _ANSWER_TOKENS = 500
 _REASONING_ANSWER_TOKENS = 2000

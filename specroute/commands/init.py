@@ -34,6 +34,7 @@ def run(args: argparse.Namespace) -> int:
 def _commented(entries: Iterable[Entry]) -> str:
     return "\n".join(
         f'# [[models]]\n# name = "{entry.name}"\n# model = "{entry.model}"  # {entry.key_variable}\n'
+        f'# reasoning_effort = "{entry.reasoning_effort}"\n'
         f'# prior = "{entry.prior}"\n# output_tokens = {entry.output_tokens}\n'
         for entry in entries
     )

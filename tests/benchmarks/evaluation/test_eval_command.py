@@ -3,7 +3,6 @@ import json
 
 import pytest
 
-from classifier.recent import USUAL_REPAIR
 from tests.support.needs import shared_file
 from tests.support.outcomes import POOL, easy_and_hard, row, sample, spec_prompt, write_log, write_rows
 from tests.support.studies import specroute
@@ -225,19 +224,6 @@ def test_half_a_character_in_an_id_is_listed(run, tmp_path, name):
     rows = [row("cut \ud83d", "One", cheap=1), row("plain", "Two", cheap=0)]
     assert run(rows, "--decisions", tmp_path / name).code == 0
     assert rb"cut \ud83d" in (tmp_path / name).read_bytes()
-
-
-def test_the_ladder_is_replayed_with_and_without_assumed_repairs(run):
-    rows = [row(f"t{n}", spec_prompt(f"t{n}"), f"g{n % 5}", cheap=n % 2, strong=1) for n in range(40)]
-    ladder = run(rows, "--json").json["ladder"]
-    climbed, cheap = ladder["policies"]["ladder"], ladder["policies"]["always:cheap"]
-    # Half of the tasks take two cheap tries and then a strong one.
-    assert (climbed["pass_rate"], climbed["cost_usd"]) == pytest.approx((1, 0.001 + 0.011 / 2))
-    assert climbed["cost_usd_with_repairs"] == pytest.approx(0.001 + (0.001 + 0.01 * (1 - USUAL_REPAIR)) / 2)
-    assert (cheap["pass_rate"], cheap["pass_rate_with_repairs"]) == pytest.approx(
-        (0.5, 0.5 + USUAL_REPAIR / 2)
-    )
-    assert "Replayed:" in ladder["method"] and "Assumed:" in ladder["method"]
 
 
 def test_what_the_router_expected_stands_beside_its_replay_in_each_fold(run):

@@ -35,7 +35,7 @@ def test_one_key_gives_a_plan_of_several_entries_with_the_cheapest_first(monkeyp
     config = Config()
     shown = Router(config).explain_prompt(test, "auto-verified").to_json()
     available = {name: each for name, each in shown["predictions"].items() if each["available"]}
-    assert list(shown["predictions"]) == ["claude", "reasoning", "cheap"]
+    assert list(shown["predictions"])[:3] == ["claude", "reasoning", "cheap"]
     assert {config.entry(name).key_variable for name in available} == {variable}
     assert len(set(shown["plan"])) > 1 and set(shown["plan"]) <= set(available)
     assert shown["model"] == "cheap" == min(available, key=lambda name: available[name]["cost_usd"])
@@ -46,7 +46,7 @@ def test_one_key_gives_a_plan_of_several_entries_with_the_cheapest_first(monkeyp
 def test_several_keys_spread_the_roles_over_providers(monkeypatch):
     for variable in KEY_VARIABLES:
         monkeypatch.setenv(variable, "set")
-    assert [entry.provider for entry in Config().models] == ["anthropic", "openai", "deepseek"]
+    assert [entry.provider for entry in Config().models[:3]] == ["anthropic", "openai", "deepseek"]
 
 
 def test_an_entry_without_its_key_is_explained_with_the_remedy(monkeypatch):
@@ -68,7 +68,7 @@ def test_doctor_names_a_retired_alias_and_a_pool_of_one(monkeypatch):
     config = Config(models=[Entry(name="old", model="deepseek/deepseek-v4-flash"), EVERY_ENTRY[0]])
     assert "retired alias; use deepseek/deepseek-flash" in details(config, "old")
     assert "nothing to choose between" in details(config, "pool")
-    assert details(Config(), "pool") == "routes among reasoning, cheap"
+    assert details(Config(), "pool") == "routes among reasoning, cheap, deepseek-max"
 
 
 def test_init_shows_the_pool_of_the_keys_and_does_not_freeze_it(tmp_path, monkeypatch, capsys):
@@ -89,8 +89,9 @@ def test_the_proxy_offers_what_route_init_and_doctor_call_available(tmp_path, mo
         listed = [model["id"] for model in server.request("/v1/models").json()["data"]]
         predictions = server.request("/v1/route", chat(user(CART))).json()["predictions"]
     assert listed[4:] == [name for name, each in predictions.items() if each["available"]]
-    assert listed[4:] == re.findall(r"(\w+) \(openai/", capsys.readouterr().out) == ["reasoning", "cheap"]
-    assert details(Config(), "pool") == "routes among reasoning, cheap"
+    assert listed[4:] == re.findall(r"([\w-]+) \(openai/", capsys.readouterr().out)
+    assert listed[4:] == ["reasoning", "cheap", "sol-xhigh", "sol-max", "luna-max"]
+    assert details(Config(), "pool") == f"routes among {', '.join(listed[4:])}"
 
 
 def test_a_local_model_goes_to_the_foot(monkeypatch):
