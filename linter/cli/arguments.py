@@ -3,39 +3,49 @@
 import argparse
 from collections.abc import Sequence
 
-from plumbing.arguments import Parser
-
 
 def _rule_names(value: str) -> list[str]:
     return [name for part in value.split(",") if (name := part.strip())]
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = Parser(
+    parser = argparse.ArgumentParser(
         prog="lint-prompt",
-        description="Find what makes a JavaScript or Python test file a bad prompt, and fix it.",
-        epilog="Exit codes: 0 fine, 1 findings, 2 could not do the job.",
+        usage="%(prog)s [options] [PATH ...]",
+        description="Check JavaScript, TypeScript and Python tests before a model writes code to pass them. "
+        "It finds tests that no code can pass, tests that prove nothing, and tests that mislead a model.",
+        epilog="The exit code is 0 if nothing was found, 1 if something was, and 2 if it could not check.",
         # A fixed width spares every run the import of shutil.
         formatter_class=lambda prog: argparse.HelpFormatter(prog, max_help_position=28, width=100),
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("paths", nargs="*", metavar="PATH", help="test files, prompts, folders, or - for stdin (default: .)")
-    add("--fix", action="store_true", help="apply the safe fixes in place; stdin is fixed to stdout")
     add(
-        "--unsafe-fixes", action="store_true", help="let --fix and --diff also make fixes that change meaning"
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="a test file, a folder to search, a prompt that quotes tests, or - to read standard input "
+        "(default: the current folder)",
     )
-    add("--diff", action="store_true", help="print the fixes as a patch, and write nothing")
-    add("--target", metavar="NAME.js", help="the file that the model will be asked to write")
-    add("--python", action="store_true", help="find Python test files in folders too")
-    add("--format", choices=("text", "json", "sarif", "github"), default="text", help="(default: text)")
+    add("--fix", action="store_true", help="rewrite the files with the fixes that keep their meaning")
+    add("--diff", action="store_true", help="print the fixes as a patch, and change no file")
+    add("--unsafe-fixes", action="store_true", help="with --fix or --diff, include fixes that change a test")
+    add("--target", metavar="FILE", help="check that the tests import FILE, which the model is to write")
+    add("--python", action="store_true", help="search folders for Python tests even if [lint] python = false")
+    add(
+        "--format",
+        choices=("text", "json", "sarif", "github"),
+        default="text",
+        metavar="FORMAT",
+        help="print the findings as text (the default), json, sarif or github",
+    )
     add("--json", dest="format", action="store_const", const="json", help="the same as --format json")
     for flag, summary in (("--select", "run only these rules"), ("--ignore", "leave out these rules")):
         add(flag, action="extend", type=_rule_names, metavar="RULE,...", help=summary)
-    add("--config", metavar="FILE", help="the configuration (default: the nearest specroute.toml)")
-    add("--stdin-filename", metavar="PATH", help="the name under which to lint and report stdin")
-    add("--no-cache", action="store_true", help="lint every file again, and write no cache")
-    add("--explain", nargs="?", const="", metavar="RULE", help="describe a rule, or list the rules")
+    add("--config", metavar="FILE", help="read the settings from FILE (default: the nearest specroute.toml)")
+    add("--stdin-filename", metavar="PATH", help="treat standard input as the file at PATH")
+    add("--no-cache", action="store_true", help="check unchanged files again, and save no results")
+    add("--explain", nargs="?", const="", metavar="RULE", help="describe a rule, or list all the rules")
     add("--version", action="store_true", help="show the version")
     return parser
 

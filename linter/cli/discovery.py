@@ -18,7 +18,7 @@ class Input(NamedTuple):
     error: str | None = None
 
 
-def discover(paths: list[str], python: bool = False) -> list[Input]:
+def discover(paths: list[str], python: bool) -> list[Input]:
     """Each file once, in a stable order. What the user names is linted even if git ignores it."""
     found: dict[str, Input] = {}
     for path in paths:
@@ -57,8 +57,10 @@ def _walk(root: str, python: bool) -> Iterator[tuple[str, Input]]:
 
 
 def _is_named_as_test(name: str) -> bool:
-    """Beyond doubt: a `test.js` or a `types-test.ts` is often other code."""
-    return not is_script_path(name) or name.lower().rpartition(".")[0].endswith((".test", ".spec"))
+    """Beyond doubt: a `test.js`, a `types-test.ts` or a `load_test.py` is often other code."""
+    if is_script_path(name):
+        return name.lower().rpartition(".")[0].endswith((".test", ".spec"))
+    return name.startswith("test_")
 
 
 def _is_candidate(entry: os.DirEntry[str], ignores: list[IgnoreFile], python: bool) -> bool:

@@ -15,7 +15,7 @@ Names = tuple[str, ...]
 class Choices(NamedTuple):
     select: Names = ()
     ignore: Names = ()
-    python: bool = False
+    python: bool = True
 
 
 def read_choices(config: str | None, select: list[str] | None, ignore: list[str] | None) -> Choices:
@@ -42,7 +42,7 @@ def _configured(path: str) -> Choices:
         raise ConfigError(f"{path}: lint must be a table: write [lint]")
     if unknown := [key for key in lint if key not in _LINT_KEYS]:
         raise ConfigError(f"{path}: unknown key lint.{unknown[0]}; the keys are {', '.join(_LINT_KEYS)}")
-    if not isinstance(python := lint.get("python", False), bool):
+    if not isinstance(python := lint.get("python", True), bool):
         raise ConfigError(f"{path}: lint.python must be true or false")
     return Choices(_rule_list(path, lint, "select"), _rule_list(path, lint, "ignore"), python)
 

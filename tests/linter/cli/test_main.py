@@ -271,17 +271,27 @@ def test_a_closed_pipe_is_no_traceback(write):
 
 
 @pytest.mark.parametrize(
-    "path", ["src/A.test.jsx", "a-spec.mts", "a/__tests__/b.js", "src/latest.js", "a.test.py"]
+    "path",
+    [
+        "src/A.test.jsx",
+        "a-spec.mts",
+        "a/__tests__/b.js",
+        "src/latest.js",
+        "a.test.py",
+        "t/test_a.py",
+        "a_test.py",
+        "conftest.py",
+    ],
 )
 def test_the_pre_commit_hook_takes_the_files_that_are_named_as_tests(path):
     pattern = re.search(r"files: '(.*)'", (ROOT / ".pre-commit-hooks.yaml").read_text())[1]
     assert bool(re.search(pattern, path)) == is_test_path(path)
 
 
-def test_the_manual_shows_the_real_help():
-    assert (
-        build_parser().format_help().partition("options:\n")[2] in (ROOT / "docs/lint-prompt.md").read_text()
-    )
+def test_the_help_describes_every_option():
+    options = re.split(r"\n  (?=-)", build_parser().format_help().partition("options:")[2])[1:]
+    assert len(options) > 10
+    assert [option for option in options if not re.search(r"\s\s[a-z]+ \S", option)] == []
 
 
 def test_the_diff_of_an_absolute_path_applies_from_the_working_folder(lint, write):

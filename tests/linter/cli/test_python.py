@@ -14,14 +14,18 @@ def grades(run):
     return ["unpassable" if found["unpassable"] else found["severity"] for found in file["diagnostics"]]
 
 
-def test_a_folder_gives_its_python_tests_only_when_asked(lint, write):
+def test_a_folder_gives_its_python_tests_unless_told_not_to(lint, write):
     write("web/cart.test.js", SCRIPT)
     for name in ("api/test_cart.py", "api/cart_test.py", "api/cart.py", "env/lib/test_other.py"):
         write(name, TEST)
     write("env/pyvenv.cfg", "")
+    write("api/tests.py", "# Django makes this file.\n")
+    write("api/load_test.py", "def main(): ...\n")
+    everything = ["api/cart_test.py", "api/test_cart.py", "web/cart.test.js"]
+    assert list(lint(".", "--json").places) == everything
+    write("specroute.toml", "[lint]\npython = false\n")
     assert lint().code == 0
     assert lint("api/test_cart.py").code == 1
-    everything = ["api/cart_test.py", "api/test_cart.py", "web/cart.test.js"]
     assert list(lint("--python", "--json").places) == everything
     write("specroute.toml", "[lint]\npython = true\n")
     assert list(lint("--json").places) == everything
