@@ -7,29 +7,28 @@ from linter.rule import Evidence, Rule
 from linter.syntax import MAX_DEPTH, MAX_SOURCE_BYTES
 
 _LEVELS = {
-    Evidence.PROVEN: "Jest fails a correct answer, and no model passed a file that it calls unpassable.",
-    Evidence.MEASURED: "Flagged files pass less often in the recorded outcomes. Some rules have very few.",
-    Evidence.PUBLISHED: "A paper reports the effect between whole suites.",
-    Evidence.REASONED: "It follows from how the tools work. The outcomes have no case, or no clear effect.",
+    Evidence.PROVEN: "Jest fails a correct answer, and no model passed a file that was called unpassable.",
+    Evidence.MEASURED: "Models passed the flagged files less often. Some rules flag very few files.",
+    Evidence.PUBLISHED: "A paper reports the effect, by comparing whole suites.",
+    Evidence.REASONED: "It follows from how the tools work. No effect on pass rates has been shown.",
 }
 
 _INTRODUCTION = f"""\
 <!-- Generated from the rules' docstrings by `python -m scripts.rule_reference > docs/rules.md`. -->
 # Rules
 
-`lint-prompt --explain RULE` prints a rule's section. [Rule evidence](rule-evidence.md) has the pass rates.
-These rules are for JavaScript and TypeScript; [Python's](python-rules.md) have their own page.
+These are the rules for JavaScript and TypeScript. [Python's](python-rules.md) have their own page.
+`lint-prompt --explain RULE` prints one rule, and [Rule evidence](rule-evidence.md) has the pass rates.
 
-A file is **unpassable** when an error shows that no answer can pass it, short of one that tampers with
-the test's globals or libraries. The faulty code must be sure to run: not in a skipped test, a branch, a
-loop, a `try`, or a function that may never be called. A truncated file is never unpassable.
+An **answer** is the code that a model writes to pass a test file. A file is **unpassable** when no honest
+answer can pass it. The linter says so only if it sees the whole file and the faulty code is sure to run.
 
 A **safe** fix keeps the file's meaning, and `--fix` applies it. An **unsafe** fix needs `--unsafe-fixes`,
 and the proxy never applies one. A **hint** is a sentence for the model, which the proxy adds only with
-`[lint] hints = true`. The effect of hints is unmeasured.
+`[lint] hints = true`. Nobody has measured whether hints help.
 
-A source may have up to {MAX_SOURCE_BYTES:,} bytes as UTF-8 and {MAX_DEPTH:,} levels of syntax.
-Text that keeps the parser busy for more than 1 second of CPU, plus 3 for each MiB, is refused as well.
+The linter refuses a file of more than {MAX_SOURCE_BYTES:,} bytes or {MAX_DEPTH:,} levels of nesting,
+and one that takes the parser more than 1 second of CPU plus 3 seconds for each MiB.
 """
 
 _IGNORING = """\
@@ -55,14 +54,14 @@ _PYTHON_INTRODUCTION = """\
 # Python rules
 
 These rules read pytest and unittest files. [Rules](rules.md) defines *unpassable*, safe fixes, the limits and
-the ignore comments, which here start with `#`. No model's outcomes stand behind them:
+the ignore comments, which here start with `#`. Their effect on pass rates has not been measured.
 [Rule evidence](rule-evidence.md#python) has what they find in public projects.
 """
 
 
 def render_reference(language: str = "javascript") -> str:
     rules = load_language(language).rules
-    index = ["| rule | severity, at most | evidence | finds |", "|---|---|---|---|"]
+    index = ["| rule | highest severity | evidence | finds |", "|---|---|---|---|"]
     index += [f"| [`{r.name}`](#{r.name}) | {r.severity} | {r.evidence} | {r.summary} |" for r in rules]
     levels = [
         "| evidence | meaning |",
@@ -76,7 +75,7 @@ def render_reference(language: str = "javascript") -> str:
 
 def _section(rule: Rule) -> str:
     hint = "" if rule.hint is None else f"\nHint: *{rule.hint}*\n"
-    return f"## {rule.name}\n\n{rule.summary} Evidence: {rule.evidence}.\n\n{rule.documentation}\n{hint}"
+    return f"## {rule.name}\n\n{rule.summary}\n\n{rule.documentation}\n{hint}"
 
 
 if __name__ == "__main__":

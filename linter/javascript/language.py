@@ -2,6 +2,7 @@
 
 from linter.javascript.rules import (
     ambiguous_text,
+    conflicting_tests,
     duplicate_default_import,
     error_text_differs,
     exact_field_text,
@@ -11,6 +12,7 @@ from linter.javascript.rules import (
     label_matches_text,
     loose_pattern,
     missing_browser_api,
+    missing_matcher,
     missing_mock,
     mock_throws,
     mostly_skipped,
@@ -22,9 +24,11 @@ from linter.javascript.rules import (
     shared_trigger,
     skipped_field,
     syntax_error,
+    unawaited_assertion,
     unbound_name,
     unknown_api,
     unmocked_call,
+    vacuous_assertion,
     wrong_import,
 )
 from linter.javascript.spec.reading import read_spec
@@ -57,6 +61,10 @@ LANGUAGE = Language(
         no_tests.RULE,
         mostly_skipped.RULE,
         no_assertions.RULE,
+        vacuous_assertion.RULE,
+        missing_matcher.RULE,
+        unawaited_assertion.RULE,
+        conflicting_tests.RULE,
         focused_test.RULE,
     ),
 )

@@ -20,11 +20,9 @@ test('adds', () => { render(<App />); expect(screen.getByText('Add')).toBeVisibl
 test('deletes', () => { render(<App />); expect(screen.getByText('Delete')).toBeVisible(); });
 ```
 
-If `App` is taken or would be captured, the name is `App2`, `App3` and so on. A package keeps one of the
-names that it has. Type-only imports stay apart, and `./a` is `./a.js`. Two top-level `require`s of one
-of the project's files count too, unless the test reloads modules or reassigns a name. The fix becomes
-unsafe when the file calls `eval`, when a `jest.mock` factory may depend on a name that starts with
-`mock`, or when one of the names stands in code that did not parse.
+If `App` is taken, the name is `App2`, `App3` and so on. An import of a package keeps one of its own names.
+Two `require`s of one of the project's files count too. The fix is unsafe where a rename could change the
+meaning: with `eval`, with a name that a `jest.mock` factory may use, or in code that did not parse.
 """
 
 from collections.abc import Iterator

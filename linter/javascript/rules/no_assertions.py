@@ -1,44 +1,124 @@
-"""No test asserts anything.
+"""A test asserts nothing.
 
-Any answer that does not throw passes.
+Any answer that does not throw passes it.
 
 ```js
-test('renders', () => {
+test('shows the total', () => {
   render(<App />);
 });
 ```
 
-`expect`, `assert`, Chai's `should`, the assertions of node:test, a `getBy…` or `findBy…` query, `throw`,
-a Cypress command, and a helper whose name has `expect`, `assert`, `check`, `verify`, `equal` or `waitFor` in
-it all count as asserting. So do the types of a `.test-d.ts` file, and `@ts-expect-error`.
+These all count as asserting: `expect`, `assert`, `should`, `throw`, a `getBy…` or `findBy…` query, a Cypress
+command, a check of types, a nock mock, waiting for a callback, and a call to a helper that may assert. A test
+whose title says that the code must not throw is left alone, unless no test in the file asserts anything.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
+from tree_sitter import Node
+
+from linter.javascript.scopes.model import Binding
+from linter.javascript.spec.blocks import Block
+from linter.javascript.spec.calls import Call
 from linter.javascript.spec.reading import Spec
+from linter.javascript.spec.values import FUNCTIONS
 from linter.rule import Evidence, Finding, Rule
 
-_ASSERTING = "expect|assert|check|verify|should|equal|waitfor|tspl|(?:get|find)(?:all)?by"
+_ASSERTING = r"(?i)expect|assert|check|verify|should|equal|waitfor|tspl|(?:get|find)(?:all)?by"
+_ASSERTING_TEXT = rb"\.should\.|throw |@ts-expect-error|\bcy\.|\bnock\("
+# A promise that must settle, and code that is there to be compiled.
+_MAY_ASSERT_TEXT = _ASSERTING_TEXT + rb"|new Promise|\bsatisfies\b|Expect<|\$Flow|\bfail\(|\bonce\("
+_MAY_ASSERT_TEXT += rb"|\btype \w+[ <]|\b(?:const|let) _\w*!?:"
+_HELPER_MODULE = r"(?i)test|spec|helper|util|fixture|support|common|shared|setup|harness|mock"
+_MUST_NOT_THROW = (
+    r"(?i)\b(?:not|no|without|never|\w+n't|doesnt)\b.*(?:throw|crash|err|fail|explod|blow|break|warn|reject|hang)"
+    r"|smoke|compil|\btyp(?:es?|ing|escript)\b"
+)
+_PLAIN_GLOBALS = ("console", "JSON", "Object", "Array", "Math", "Promise", "jest", "vi", "render", "document")
+_MAX_HELPER_DEPTH = 4
 
 
 def check(spec: Spec) -> Iterator[Finding]:
-    facts, data = spec.facts, spec.syntax.data
-    if facts.expectations or all(case.skipped for case in facts.cases):
+    facts = spec.facts
+    silent = {case.start for case in facts.cases if not (case.expectations or case.skipped)}
+    if not silent or re.search(r"[.-]test-d\.|\.types?\.|\.typetest\.", spec.path or ""):
         return
-    if (
-        b".should." in data
-        or b"throw " in data
-        or b"@ts-expect-error" in data
-        or ".test-d." in (spec.path or "")
+    tests = [block for block in spec.blocks if block.kind == "test" and block.call.start in silent]
+    words = " ".join(facts.called)
+    if not (
+        facts.expectations or re.search(_ASSERTING_TEXT, spec.syntax.data) or re.search(_ASSERTING, words)
     ):
-        return
-    if "cy" not in spec.source.scopes.unbound_names and not re.search(
-        _ASSERTING, " ".join(facts.called).lower()
-    ):
-        first = next(block for block in spec.blocks if block.kind == "test")
         message = "No test asserts anything, so any answer that does not throw passes."
-        yield Finding(*first.call.node.child(0).byte_range, message)
+        yield Finding(*tests[0].call.node.child(0).byte_range, message)
+        return
+    search = _AssertionSearch(spec)
+    hooks = (block.call for block in spec.blocks if block.kind == "hook")
+    if spec.syntax.root.has_error or any(search.shows_one(hook.node) for hook in hooks):
+        return
+    for test in tests:
+        if not re.search(_MUST_NOT_THROW, (test.title or "")[:300]) and not search.may_assert(test):
+            message = "This test asserts nothing, so any answer that does not throw passes it."
+            yield Finding(*test.call.node.child(0).byte_range, message)
+
+
+class _AssertionSearch:
+    """Follows a test's calls into the file's own helpers. Every doubt counts as an assertion."""
+
+    def __init__(self, spec: Spec) -> None:
+        self._source = spec.source
+        self._calls = list(spec.source.calls.values())
+        self._ends = list(spec.source.calls)
+        self._checks = {
+            found.end for case in (spec.facts.setup, *spec.facts.cases) for found in case.expectations
+        }
+        self._own_modules = {found.module for found in spec.source.imports if found.is_own_code}
+        self._helpers: dict[Binding, bool] = {}
+
+    def may_assert(self, test: Block) -> bool:
+        body = next((node for node in test.call.arguments if node.type in FUNCTIONS), None)
+        if body is None or test.optional:
+            return True
+        parameters = body.child_by_field_name("parameters")  # such as `done` or `t`
+        takes_nothing = parameters is not None and not parameters.named_child_count
+        return not (takes_nothing or test.parameterized) or self._may_assert(body, _MAX_HELPER_DEPTH)
+
+    def shows_one(self, node: Node) -> bool:
+        return any(
+            call.end in self._checks or re.search(_ASSERTING, call.name) for call in self._within(node)
+        )
+
+    def _within(self, node: Node) -> list[Call]:
+        first, last = (bisect_left(self._ends, offset + 1) for offset in node.byte_range)
+        return self._calls[first:last]
+
+    def _may_assert(self, node: Node, depth: int) -> bool:
+        if self.shows_one(node) or re.search(
+            _MAY_ASSERT_TEXT, self._source.syntax.data[slice(*node.byte_range)]
+        ):
+            return True
+        return any(self._is_doubtful(call, depth) for call in self._within(node))
+
+    def _is_doubtful(self, call: Call, depth: int) -> bool:
+        if re.search(_ASSERTING, call.root) or call.root.startswith(("test", "run")):
+            return True
+        passed = [self._source.values.resolve(node) for node in call.arguments if node.type == "identifier"]
+        if any(node.type in FUNCTIONS and self.shows_one(node) for node in passed):
+            return True
+        if (binding := call.binding) is None:
+            return len(call.path) == 1 and call.receiver is None and call.root not in _PLAIN_GLOBALS
+        if module := self._source.origin(binding)[0]:
+            is_library = module.startswith(("@testing-library/", "react", "vitest", "@jest/"))
+            return not is_library and (
+                module not in self._own_modules or bool(re.search(_HELPER_MODULE, module))
+            )
+        if binding.value is None:
+            return len(call.path) == 1 and call.receiver is None
+        if binding not in self._helpers:
+            self._helpers[binding] = False  # it may call itself
+            self._helpers[binding] = not depth or self._may_assert(binding.value, depth - 1)
+        return self._helpers[binding]
 
 
 RULE = Rule("no-assertions", __doc__, Evidence.REASONED, check, needs_whole_file=True)

@@ -9,15 +9,12 @@ import App from './addToApp';
 test('adds', () => { render(<App />); expect(screen.getByText('Added')).toBeVisible(); });
 ```
 
-The requested file comes from the prompt or from `--target`. The finding is an error, and the file
-unpassable, when the test has one module under test, with another name, and that module lies beside the
-test or is named much like the requested file. It is a warning when that module is on disk, or when an
-alias, a helper or one of several modules could lead to the requested file. With no
-target, a near miss of the test file's own name is a warning, unless that module is on disk. So is a
-second import of the requested name from another folder.
+The requested file comes from the prompt or from `--target`. The file is unpassable when the test's only
+module has another name, and either lies beside the test or is named much like the requested file.
 
-Nothing is reported for an entry point such as `..` or `./index`, for `./cart` and `cart/price.js` or
-`cart.ios.js`, for the requested file's stories, or when another string holds the requested file's path.
+It is only a warning when that module is on disk, or when an alias, a helper or another module could lead
+to the requested file. Without a requested file, the rule warns of an import that narrowly misses the test
+file's own name. An import of a folder or an index file, such as `..`, is never reported.
 
 The fix is unsafe, and needs a known target. It imports the requested file:
 

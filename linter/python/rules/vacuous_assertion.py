@@ -10,10 +10,12 @@ def test_total():
     assert (total([2, 3]) == 5, "the prices are summed")
 ```
 
-A condition in a tuple with its message is an error. These are warnings: a true constant, a lambda or a
-generator as the condition, also in `assertTrue` or after `or`; a mock's `called_once_with(…)`, which is no
-assertion; a method such as `assert_called_once` that is named but not called; and a name compared with
-itself, where that is all that a test asserts. `assert True` in a branch only marks the expected way.
+A condition in a tuple with its message is an error. These are warnings:
+
+- A true constant, a lambda or a generator is the condition. `assert True` in a branch is left alone.
+- The test calls a mock's `called_once_with(…)`, which is not an assertion.
+- A method such as `assert_called_once` is named but never called.
+- A name is compared with itself, and the test asserts nothing else.
 """
 
 import re

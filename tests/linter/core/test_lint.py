@@ -22,7 +22,7 @@ def test_columns_count_characters_however_the_file_was_saved(saved):
 
 
 def test_a_byte_order_mark_takes_no_column():
-    assert places("\ufefftest.only('a', () => expect(1));") == [("focused-test", 1, 1)]
+    assert places("\ufefftest.only('a', () => assert(this));") == [("focused-test", 1, 1)]
 
 
 def test_a_lone_surrogate_survives_a_fix():
