@@ -65,10 +65,9 @@ class CallSettings:
 
 @dataclass(frozen=True)
 class Spending:
-    """`stops` says why `unmade` calls were not made."""
+    """`stops` says why some calls were not made."""
 
     spent_usd: float
-    unmade: int = 0
     stops: tuple[str, ...] = ()
 
 
@@ -104,7 +103,7 @@ def make_calls(
 
     with progress_bar(calls, len(calls), "Asking", "call") as progress:
         payer.run(work(own) for own in waiting.values() for _ in range(min(settings.concurrency, len(own))))
-    return Spending(payer.spent_usd, sum(map(len, waiting.values())), payer.stops)
+    return Spending(payer.spent_usd, payer.stops)
 
 
 def check_keys(entries: Iterable[Entry]) -> list[Entry]:

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from benchmarks.report.cells import Cell
 from benchmarks.report.study import Column, Study, Table
-from classifier.outcomes import Task
+from classifier.tasks import Task
 from linter.languages import load_language
 from linter.lint import lint_source
 from linter.prompts.find import find_test_files

@@ -16,8 +16,6 @@ from classifier.model import Classifier, ModelRef, find_record, prior_keys
 from classifier.recent import recent_models
 from classifier.tasks import model_key
 
-__all__ = ["Example", "starting_point", "train"]
-
 _BLANK_HEAD = Head({}, Score(), {}, BLANK_RECORD, {})
 
 

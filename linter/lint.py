@@ -10,9 +10,6 @@ from linter.ignoring import Suppressions
 from linter.languages import language_for, load_language
 from linter.project_view import ProjectView
 from linter.registry import check_rule_names
-from linter.syntax import MAX_SOURCE_BYTES
-
-__all__ = ["MAX_SOURCE_BYTES", "LintResult", "lint_source"]
 
 
 class LintResult(NamedTuple):

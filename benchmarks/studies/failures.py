@@ -47,7 +47,7 @@ def _solved_share(task: Task) -> float:
     return statistics.fmean(outcome.passed for outcome in task.outcomes.values())
 
 
-def _rate_table(key: str, title: str, label: str, tasks: Sequence[tuple[str, Task]], note: str = "") -> Table:
+def _rate_table(key: str, title: str, label: str, tasks: Sequence[tuple[str, Task]]) -> Table:
     """The pass rate over all entries, for each label, in the order in which the labels first come."""
     shares: dict[tuple[str, str], list[float]] = defaultdict(list)
     for name, task in tasks:
@@ -67,7 +67,7 @@ def _rate_table(key: str, title: str, label: str, tasks: Sequence[tuple[str, Tas
         Column("tasks", "tasks", "count"),
         Column("pass_rate", "pass rate of all entries", "rate", plot=True),
     ]
-    return Table(key, title, columns, rows, note)
+    return Table(key, title, columns, rows)
 
 
 def category_table(tasks: Sequence[Task]) -> Table:

@@ -20,9 +20,9 @@ from classifier.examples import Example
 from classifier.holdout import LEAST_HELD_OUT_TASKS, Comparison, compare, hold_out_latest
 from classifier.model import Classifier, ModelRef
 from classifier.model_names import doubtful_names
-from classifier.outcomes import Outcome, read_outcomes
+from classifier.outcomes import read_outcomes
 from classifier.storage import is_classifier, load_classifier, load_shipped, save_classifier
-from classifier.tasks import model_key, prompt_fingerprint
+from classifier.tasks import Outcome, model_key, prompt_fingerprint
 from classifier.training import starting_point, train
 from plumbing.files import require_replaceable
 from plumbing.terminal import printable

@@ -2,7 +2,8 @@ import gzip
 
 import pytest
 
-from classifier.outcomes import Outcome, read_outcomes
+from classifier.outcomes import read_outcomes
+from classifier.tasks import Outcome
 from tests.support.needs import shared_file, shared_rows
 from tests.support.outcomes import spec_prompt, spec_source
 from tests.support.studies import specroute

@@ -41,7 +41,7 @@ def test_every_call_is_made_once_with_the_settings(provider):
     provider.default = Say("hi", output_tokens=100)
     results, spending = make(calls_to(provider, 5, "ab"), max_tokens=300, temperature=0)
     assert [reply.text for reply in results.values()] == ["hi"] * 10
-    assert (spending.spent_usd, spending.unmade, spending.stops) == (pytest.approx(0.1), 0, ())
+    assert (spending.spent_usd, spending.stops) == (pytest.approx(0.1), ())
     assert [(each.body["max_tokens"], each.body["temperature"]) for each in provider.requests] == [
         (300, 0)
     ] * 10
@@ -51,13 +51,13 @@ def test_calls_under_way_together_stay_within_the_budget(provider):
     provider.default = Say("hi", output_tokens=100, delay=0.02)
     results, spending = make(calls_to(provider, 20, "ab"), budget_usd=0.075, max_tokens=100, concurrency=16)
     assert len(provider.requests) == len(results) == 7
-    assert (spending.spent_usd, spending.unmade) == (pytest.approx(0.07), 33)
+    assert spending.spent_usd == pytest.approx(0.07)
     assert "raise --budget" in spending.stops[0]
 
 
 def test_earlier_spending_and_the_longest_answer_count_against_the_budget(provider):
     _, spending = make(calls_to(provider, 1), spent_usd=0.95, budget_usd=1, max_tokens=600)
-    assert (provider.requests, spending.unmade) == ([], 1)
+    assert (provider.requests, len(spending.stops)) == ([], 1)
 
 
 def test_a_provider_that_ignores_the_token_limit_is_found_out_by_the_first_call(provider):
@@ -121,7 +121,6 @@ def test_a_hopeless_entry_is_dropped_and_the_others_go_on(provider, failure, ask
     provider.default = lambda received: failure if received.model == "a" else Say("hi")
     _, spending = make(calls_to(provider, 8, "ab"), concurrency=1)
     assert sorted(each.model for each in provider.requests) == ["a"] * asked + ["b"] * 8
-    assert spending.unmade == 8 - asked
     assert spending.stops[0].startswith("a was dropped")
 
 

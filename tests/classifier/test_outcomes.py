@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classifier.errors import OutcomesError
-from classifier.outcomes import Outcome, Task, read_outcomes, write_outcomes
+from classifier.outcomes import read_outcomes, write_outcomes
 from classifier.readers import lines
+from classifier.tasks import Outcome, Task
 
 PROMPT = 'Café, "quoted";\nsecond line'
 TASKS = [

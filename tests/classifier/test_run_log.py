@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from classifier.errors import OutcomesError
-from classifier.outcomes import Outcome, read_outcomes
+from classifier.outcomes import read_outcomes
 from classifier.run_log import Correction, RunLogWriter, Sample, TestResult, read_run_log
+from classifier.tasks import Outcome
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "run-log-v1.jsonl"
 ANSWERED = Sample(task_id="t", group="g", prompt="p", suite="s", entry="a", answer="é\u2028\ud800\r\n")

@@ -9,11 +9,12 @@ import joblib
 import pytest
 
 from classifier.errors import ClassifierFileError
+from classifier.examples import Example
 from classifier.features import text_features
 from classifier.model import ModelRef
-from classifier.outcomes import Outcome
 from classifier.storage import load_classifier, save_classifier
-from classifier.training import Example, train
+from classifier.tasks import Outcome
+from classifier.training import train
 from tests.support.needs import ROOT
 from tests.support.simulated_outcomes import features, simulate
 

@@ -4,12 +4,13 @@ from statistics import fmean
 import pytest
 
 from classifier.errors import TrainingError
+from classifier.examples import Example
 from classifier.features import text_features
 from classifier.holdout import compare, hold_out_latest
 from classifier.model import ModelRef
-from classifier.outcomes import Outcome, Task
 from classifier.storage import load_shipped
-from classifier.training import Example, starting_point, train
+from classifier.tasks import Outcome, Task
+from classifier.training import starting_point, train
 from tests.support.simulated_outcomes import LOADING, features, simulate, true_chance, until_first_pass
 
 LEVELS = {"weak": -0.3, "middle": 0.3, "strong": 0.9}

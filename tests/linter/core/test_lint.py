@@ -5,9 +5,9 @@ import pytest
 
 from linter.fixing import fix_source
 from linter.javascript.grammar import parse
-from linter.lint import MAX_SOURCE_BYTES, lint_source
+from linter.lint import lint_source
 from linter.registry import UnknownRuleError
-from linter.syntax import SourceLimitError
+from linter.syntax import MAX_SOURCE_BYTES, SourceLimitError
 
 RAW = "import A from './m';\nimport B from './m';\ntest('é😀', () => { expect(<Missing />).toBe(B); });\n"
 
