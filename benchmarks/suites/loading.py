@@ -116,7 +116,7 @@ def _find_files(name: str | Path) -> tuple[Path, list[Path]]:
 
 
 def _test_files(root: Path) -> Iterator[Path]:
-    for found in discover([str(root)]):
+    for found in discover([str(root)], python=False):
         if found.error:
             raise SpecrouteError(f"{found.path}: {found.error}")
         # macOS leaves a binary `._NAME` beside each file on a foreign disk.
