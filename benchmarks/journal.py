@@ -13,7 +13,7 @@ from router.upstream.errors import UpstreamError
 from router.upstream.reply import Reply
 
 
-class Journal:
+class ResumableLog:
     """Read the log at `path`, if there is one. Nothing is written outside `writing`."""
 
     def __init__(self, path: Path, settings: Mapping[str, Any]) -> None:

@@ -27,12 +27,12 @@ class _Result(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Joined:
+class ImportedLeaderboard:
     tasks: Sequence[Task]
     unmatched: Sequence[str]  # the first row of each problem that has no test file in the checkout
 
 
-def join_leaderboard(checkout: Path, results: Sequence[Path]) -> Joined:
+def join_leaderboard(checkout: Path, results: Sequence[Path]) -> ImportedLeaderboard:
     if checkout.is_file():
         raise OutcomesError(f"{checkout} is a file; name the checkout's folder first, then the results")
     files = {(task.folder, task.name): task for task in load_suites([checkout]).tasks}
@@ -57,7 +57,7 @@ def join_leaderboard(checkout: Path, results: Sequence[Path]) -> Joined:
     if not tasks:
         example = next(iter(unmatched.values()), "the files hold no result")
         raise OutcomesError(f"no row of the leaderboard has a test file in {checkout} ({example})")
-    return Joined([tasks[task_id] for task_id in sorted(tasks)], list(unmatched.values()))
+    return ImportedLeaderboard([tasks[task_id] for task_id in sorted(tasks)], list(unmatched.values()))
 
 
 def _read_results(path: Path) -> Iterator[_Result]:

@@ -87,7 +87,7 @@ def make_calls(
     """
     if not calls:
         return Spending(spent_usd)
-    payer = Payer(config, (call.entry for call in calls), settings, spent_usd)
+    payer = BudgetedCaller(config, (call.entry for call in calls), settings, spent_usd)
     waiting: defaultdict[str, deque[Call[Key]]] = defaultdict(deque)
     for call in calls:
         waiting[call.entry.name].append(call)
@@ -150,7 +150,7 @@ class _Budget:
 
 
 @dataclass
-class _Lane:
+class _EntryThrottle:
     """One entry's pace and health."""
 
     # The first call goes alone: it shows a wrong key, or a provider that ignores the token limit.
@@ -181,7 +181,7 @@ class _Lane:
             self.stop = f"{self.failures_in_a_row} calls failed in a row, the last with: {result}"
 
 
-class Payer:
+class BudgetedCaller:
     """Makes calls within one budget, each at its entry's pace."""
 
     def __init__(
@@ -190,7 +190,7 @@ class Payer:
         self.settings = settings
         # Upstreams prepares for every entry of its pool, which for some means loading litellm.
         self._pool = config.model_copy(update={"models": tuple(check_keys(entries))})
-        self._lanes = {entry.name: _Lane() for entry in self._pool.models}
+        self._lanes = {entry.name: _EntryThrottle() for entry in self._pool.models}
         self._budget = _Budget(settings.budget_usd, spent_usd)
         self._dropped: dict[str, str] = {}
         self._upstreams: Upstreams
@@ -244,7 +244,9 @@ class Payer:
             lane.is_tried = True
             return result
 
-    async def _ask(self, dispatcher: Dispatcher, lane: _Lane, call: Call[Key]) -> Reply | UpstreamError:
+    async def _ask(
+        self, dispatcher: Dispatcher, lane: _EntryThrottle, call: Call[Key]
+    ) -> Reply | UpstreamError:
         body: dict[str, Any] = {"messages": list(call.messages), "max_tokens": self._token_limit(call.entry)}
         if call.tools:
             body["tools"] = list(call.tools)

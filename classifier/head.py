@@ -18,14 +18,14 @@ FORMAT_FLAGS = ("combined", "raw_imports", "unpassable")
 
 
 @dataclass(frozen=True, slots=True)
-class Inputs:
+class ScaledFeatures:
     """Features as the weights see them. Most are zero, and only the others are listed."""
 
     values: Sequence[tuple[str, float]]
     terms: Sequence[int]
 
     @classmethod
-    def of(cls, features: Features, ranges: Mapping[str, tuple[float, float]]) -> "Inputs":
+    def of(cls, features: Features, ranges: Mapping[str, tuple[float, float]]) -> "ScaledFeatures":
         """Hold values within their training range: a line says nothing beyond it."""
         values = [
             (name, math.log1p(min(max(value, limits[0]), limits[1])))
@@ -36,14 +36,14 @@ class Inputs:
 
 
 @dataclass(frozen=True)
-class Score:
+class LinearScore:
     """A linear function of the values' logarithms and of the hashed words that are present."""
 
     bias: float = 0.0
     weights: Mapping[str, float] = field(default_factory=dict)
     term_weights: Mapping[int, float] = field(default_factory=dict)
 
-    def of(self, inputs: Inputs) -> float:
+    def of(self, inputs: ScaledFeatures) -> float:
         total = self.bias
         if weights := self.weights:
             total += sum([weights[name] * value for name, value in inputs.values if name in weights])
@@ -53,17 +53,17 @@ class Score:
             )
         return total
 
-    def plus(self, other: "Score", factor: float = 1.0) -> "Score":
+    def plus(self, other: "LinearScore", factor: float = 1.0) -> "LinearScore":
         weights, terms = dict(self.weights), dict(self.term_weights)
         for name, weight in other.weights.items():
             weights[name] = weights.get(name, 0.0) + factor * weight
         for term, weight in other.term_weights.items():
             terms[term] = terms.get(term, 0.0) + factor * weight
-        return Score(self.bias + factor * other.bias, weights, terms)
+        return LinearScore(self.bias + factor * other.bias, weights, terms)
 
 
 @dataclass(frozen=True)
-class Record:
+class ModelWeights:
     """What is known of one model, from `tasks` measured tasks.
 
     `gap` is its measured pass rate on passable combined tasks less the square of its rate on single ones.
@@ -77,7 +77,7 @@ class Record:
     raw_imports: float
     unpassable: float
     loading: float
-    own: Score = Score()
+    own: LinearScore = LinearScore()
     gap: float | None = None
 
     def chance(self, ease: float, own: float, values: Mapping[str, float]) -> float:
@@ -89,13 +89,13 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Head:
+class PromptKindWeights:
     """`records` is keyed by `model_key`. `ranges` holds each feature's extremes in training."""
 
     ranges: Mapping[str, tuple[float, float]]
-    ease: Score
-    records: Mapping[str, Record]
-    average: Record
+    ease: LinearScore
+    records: Mapping[str, ModelWeights]
+    average: ModelWeights
     importances: Mapping[str, float]
     typical_combined: Mapping[str, float] = field(default_factory=dict)
     """The mean inputs of combined tasks, for later trainings that have only single ones."""
@@ -108,5 +108,5 @@ class Head:
     def typical_ease(self, combined: bool) -> float:
         """The shared ease is zero on the average training task."""
         if combined and self.typical_combined:
-            return self.ease.of(Inputs(list(self.typical_combined.items()), ()))
+            return self.ease.of(ScaledFeatures(list(self.typical_combined.items()), ()))
         return 0.0

@@ -18,7 +18,7 @@ _HELD_OUT_SHARE = 0.25
 
 
 @dataclass(frozen=True)
-class Comparison:
+class HoldoutScores:
     """Brier scores, where lower is better, and a 95% interval for the new one less the current one."""
 
     held_out_tasks: int
@@ -75,7 +75,7 @@ def _brier_by_group(
 
 def compare(
     current: Classifier, new: Classifier, held_out: Sequence[Example], models: Sequence[ModelRef]
-) -> Comparison | None:
+) -> HoldoutScores | None:
     """Return None when too few tasks are held out to tell."""
     tasks = len({example.group for example in held_out})
     if tasks < LEAST_HELD_OUT_TASKS:
@@ -84,4 +84,4 @@ def compare(
     differences = after - before
     reach = float(stdtrit(tasks - 1, 0.975) * differences.std(ddof=1) / np.sqrt(tasks))
     middle = float(differences.mean())
-    return Comparison(tasks, float(before.mean()), float(after.mean()), (middle - reach, middle + reach))
+    return HoldoutScores(tasks, float(before.mean()), float(after.mean()), (middle - reach, middle + reach))

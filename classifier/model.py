@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from classifier.features import ANY_FILE, Features
-from classifier.head import Head, Inputs, Record
+from classifier.head import ModelWeights, PromptKindWeights, ScaledFeatures
 from classifier.recent import recent_models
 from classifier.tasks import Task, model_key, prompt_fingerprint
 
@@ -60,20 +60,20 @@ def prior_keys(model: ModelRef, models: Sequence[ModelRef]) -> list[str]:
     return keys
 
 
-class Found(NamedTuple):
-    record: Record
+class WeightsForModel(NamedTuple):
+    record: ModelWeights
     borrowed_from: str | None
     source: str
 
 
-def find_record(head: Head, model: ModelRef, models: Sequence[ModelRef]) -> Found:
+def find_record(head: PromptKindWeights, model: ModelRef, models: Sequence[ModelRef]) -> WeightsForModel:
     """The model's own record, else its prior's, else the average one."""
     for key in model.keys:
         if record := head.records.get(key):
-            return Found(record, None, f"its own, from {record.tasks:,} tasks")
+            return WeightsForModel(record, None, f"its own, from {record.tasks:,} tasks")
     for key in prior_keys(model, models):
         if record := head.records.get(key):
-            return Found(record, record.name, f"borrowed from {record.name}")
+            return WeightsForModel(record, record.name, f"borrowed from {record.name}")
         if recent := recent_models().get(key):
             old = head.records.get(model_key(recent.ancestor or ""), head.average)
             # Of its ancestor it keeps only the answer to raw files, in which families differ widely.
@@ -86,8 +86,8 @@ def find_record(head: Head, model: ModelRef, models: Sequence[ModelRef]) -> Foun
                 loading=old.loading,
             )
             source = f"level from {recent.name} on {recent.tasks} tasks, structure borrowed from {old.name}"
-            return Found(record, recent.name, source)
-    return Found(head.average, head.average.name, f"borrowed from {head.average.name}")
+            return WeightsForModel(record, recent.name, source)
+    return WeightsForModel(head.average, head.average.name, f"borrowed from {head.average.name}")
 
 
 def _repair(model: ModelRef, models: Sequence[ModelRef]) -> float:
@@ -99,8 +99,8 @@ def _repair(model: ModelRef, models: Sequence[ModelRef]) -> float:
 class Classifier:
     """One head for prompts with a test file and one for other text. At least one is present."""
 
-    files: Head | None
-    text: Head | None
+    files: PromptKindWeights | None
+    text: PromptKindWeights | None
     fingerprints: frozenset[int] = frozenset()
 
     def __post_init__(self) -> None:
@@ -114,7 +114,7 @@ class Classifier:
     def predict(self, features: Features, models: Sequence[ModelRef]) -> dict[str, Chance]:
         """Far outside the training range, a task counts as typical of its format at best."""
         head, values = self._head(features.has_test_file), features.values
-        inputs = Inputs.of(features, head.ranges)
+        inputs = ScaledFeatures.of(features, head.ranges)
         ease = head.ease.of(inputs) if self._knows_kind(features) else 0.0
         familiar = self.extrapolation(features) is None
         if not familiar:
@@ -183,7 +183,7 @@ class Classifier:
     def _knows_kind(self, features: Features) -> bool:
         return (self.files if features.has_test_file else self.text) is not None
 
-    def _head(self, has_test_file: bool) -> Head:
+    def _head(self, has_test_file: bool) -> PromptKindWeights:
         head = (self.files or self.text) if has_test_file else (self.text or self.files)
         assert head is not None
         return head

@@ -6,17 +6,17 @@ import numpy as np
 
 from classifier.errors import TrainingError
 from classifier.examples import Example
-from classifier.fitting.design import Design, Floats, Mask, build_design, value_table
+from classifier.fitting.design import FeatureMatrix, Floats, Mask, build_design, value_table
 from classifier.fitting.formats import fill_in_formats
 from classifier.fitting.observations import Observations, observe
-from classifier.fitting.per_model import BLANK_RECORD, Training, fit_records
+from classifier.fitting.per_model import BLANK_RECORD, TrainingData, fit_records
 from classifier.fitting.scores import assign_folds, fit_own_scores, fit_shared_score, separate_ease
-from classifier.head import FORMAT_FLAGS, Head, Inputs, Record, Score
+from classifier.head import FORMAT_FLAGS, LinearScore, ModelWeights, PromptKindWeights, ScaledFeatures
 from classifier.model import Classifier, ModelRef, find_record, prior_keys
 from classifier.recent import recent_models
 from classifier.tasks import model_key
 
-_BLANK_HEAD = Head({}, Score(), {}, BLANK_RECORD, {})
+_BLANK_HEAD = PromptKindWeights({}, LinearScore(), {}, BLANK_RECORD, {})
 
 
 def train(
@@ -53,8 +53,8 @@ def starting_point(shipped: Classifier, examples: Sequence[Example]) -> Classifi
 
 
 def _priors(
-    observed: Mapping[str, Observations], models: Sequence[ModelRef], base: Head
-) -> tuple[dict[str, Record], dict[str, str]]:
+    observed: Mapping[str, Observations], models: Sequence[ModelRef], base: PromptKindWeights
+) -> tuple[dict[str, ModelWeights], dict[str, str]]:
     """A model starts from its earlier record, or else from its prior's newest record."""
     inherited, parents = {}, {}
     for key, seen in observed.items():
@@ -69,7 +69,7 @@ def _priors(
     return inherited, parents
 
 
-def _ranges(names: Sequence[str], table: Floats, base: Head) -> dict[str, tuple[float, float]]:
+def _ranges(names: Sequence[str], table: Floats, base: PromptKindWeights) -> dict[str, tuple[float, float]]:
     ranges = {name: (0.0, high) for name, (_, high) in base.ranges.items()}
     for name, column in zip(names, table.T, strict=True):
         # A stray file or two without a mocked request do not make such files familiar.
@@ -80,12 +80,12 @@ def _ranges(names: Sequence[str], table: Floats, base: Head) -> dict[str, tuple[
     return ranges
 
 
-def _scored(score: Score, inputs: Sequence[Inputs], tasks: int) -> Floats:
+def _scored(score: LinearScore, inputs: Sequence[ScaledFeatures], tasks: int) -> Floats:
     return np.array([score.of(item) for item in inputs]) if inputs else np.zeros(tasks)
 
 
 def _importances(
-    design: Design, table: Floats, ordinary: Mask, ease: Score, average: Record
+    design: FeatureMatrix, table: Floats, ordinary: Mask, ease: LinearScore, average: ModelWeights
 ) -> dict[str, float]:
     """Each weight times its feature's spread in this training. Format flags act through the average model."""
     deviations = np.log1p(table[ordinary]).std(axis=0) if ordinary.any() else np.zeros(len(design.names))
@@ -101,7 +101,9 @@ def _importances(
     return {name: float(effect) for name, effect in effects.items() if abs(effect) > 1e-6}
 
 
-def _fit_head(examples: Sequence[Example], models: Sequence[ModelRef], base: Head) -> Head:
+def _fit_head(
+    examples: Sequence[Example], models: Sequence[ModelRef], base: PromptKindWeights
+) -> PromptKindWeights:
     features = [example.features for example in examples]
     names, table = value_table(features)
     ranges = _ranges(names, table, base)
@@ -111,7 +113,7 @@ def _fit_head(examples: Sequence[Example], models: Sequence[ModelRef], base: Hea
     observed = observe(examples, models)
     inherited, parents = _priors(observed, models, base)
 
-    base_inputs = [Inputs.of(item, ranges) for item in features] if base.ranges else []
+    base_inputs = [ScaledFeatures.of(item, ranges) for item in features] if base.ranges else []
     base_ease = _scored(base.ease, base_inputs, len(features))
     # Raw and unpassable files fail for reasons that say nothing of what makes other files hard.
     ordinary = np.asarray(flags[:, 1:].sum(axis=1) == 0)
@@ -119,7 +121,7 @@ def _fit_head(examples: Sequence[Example], models: Sequence[ModelRef], base: Hea
     ease, left_over = separate_ease(ordinary_observed, base_ease)
     shared = fit_shared_score(design, folds, np.flatnonzero(ordinary), ease)
 
-    training = Training(
+    training = TrainingData(
         observed,
         base_ease + shared.held_out,
         flags,
@@ -131,6 +133,8 @@ def _fit_head(examples: Sequence[Example], models: Sequence[ModelRef], base: Hea
     score, typical = base.ease.plus(shared.score), base.typical_combined
     if (combined := ordinary & (flags[:, 0] > 0)).any():
         typical = dict(zip(names, np.log1p(table[combined]).mean(axis=0).tolist(), strict=True))
-    records, average = fill_in_formats(training, fitted, average, score, Inputs(list(typical.items()), ()))
+    records, average = fill_in_formats(
+        training, fitted, average, score, ScaledFeatures(list(typical.items()), ())
+    )
     importances = _importances(design, table, ordinary, score, average) or base.importances
-    return Head(ranges, score, {**base.records, **records}, average, importances, typical)
+    return PromptKindWeights(ranges, score, {**base.records, **records}, average, importances, typical)

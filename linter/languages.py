@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from linter.syntax import Syntax
 
 
-class Reading(Protocol):
+class ParsedFile(Protocol):
     """A file as its language has read it. The language's rules get the same object, and may use more."""
 
     @property
@@ -26,7 +26,7 @@ class Reading(Protocol):
 
 
 class Language(NamedTuple):
-    read: "Callable[[str, str | None, str | None, ProjectView | None], Reading]"
+    read: "Callable[[str, str | None, str | None, ProjectView | None], ParsedFile]"
     """Takes the source, its path, the requested file and the project on disk."""
     rules: "tuple[Rule, ...]"
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import orjson
 
-from classifier.fitting.calibration import Evidence, calibrate
+from classifier.fitting.calibration import ProbitData, calibrate
 from classifier.fitting.design import Floats
 from classifier.fitting.observations import weight_of
 from classifier.litellm_files import price_map
@@ -56,7 +56,7 @@ def fit_levels(paths: Sequence[Path]) -> dict[str, tuple[float, int]]:
     dearness = _dearness(keys)
     columns = np.column_stack([models, sets, models @ dearness])
     prior = np.append(np.full(len(keys), _USUAL_LEVEL), np.zeros(len(paths)))
-    evidence = Evidence(columns, np.zeros(len(cells)), passed, weight_of(runs))
+    evidence = ProbitData(columns, np.zeros(len(cells)), passed, weight_of(runs))
     fitted = calibrate(evidence, prior, np.full(len(prior), _LEVEL_SPREAD)).coefficients
     levels = (fitted[: len(keys)] + fitted[-1] * dearness).tolist()
     tasks = Counter(key for key, *_ in {(model_key(name), number, task) for number, task, name, _ in cells})

@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import partial
 
 from benchmarks.agent.workspace import TOOLS, Workspace, opening_messages
-from benchmarks.journal import Journal, total_cost
-from benchmarks.paid_calls import Call, CallSettings, Payer
+from benchmarks.journal import ResumableLog, total_cost
+from benchmarks.paid_calls import BudgetedCaller, Call, CallSettings
 from benchmarks.progress import progress_bar
 from benchmarks.run.checking import Checker
 from benchmarks.run.planning import PlannedSample
@@ -56,7 +56,9 @@ def ladder_pool(config: Config, entries: Sequence[Entry]) -> Config:
 class AgentRunner(Runner):
     """A loop that is cut off starts again on the next run, and what it cost still counts."""
 
-    def __init__(self, config: Config, jobs: Sequence[PlannedSample], journal: Journal, turns: int) -> None:
+    def __init__(
+        self, config: Config, jobs: Sequence[PlannedSample], journal: ResumableLog, turns: int
+    ) -> None:
         super().__init__(config, list(_with_ladder(jobs, config)), journal, corrections=0)
         self._turns = turns
         self._router = Router(config)
@@ -70,7 +72,7 @@ class AgentRunner(Runner):
         ]
 
     def run(self, settings: CallSettings, checker: Checker) -> None:
-        payer = Payer(self._config, self._config.models, settings, self._journal.spent_usd)
+        payer = BudgetedCaller(self._config, self._config.models, settings, self._journal.spent_usd)
         jobs = self.unfinished()
         waiting = iter(jobs)
 
@@ -84,7 +86,7 @@ class AgentRunner(Runner):
             payer.run(work() for _ in range(settings.concurrency))
         self.problems |= dict.fromkeys(payer.stops)
 
-    async def _loop(self, job: PlannedSample, payer: Payer, checker: Checker) -> None:
+    async def _loop(self, job: PlannedSample, payer: BudgetedCaller, checker: Checker) -> None:
         workspace = Workspace(job.task, partial(_verify, checker, job.task))
         sample = replace(job.blank, answer="", agent=AgentLoop(abandoned_usd=total_cost(self._sample(job))))
         messages, conversation = opening_messages(job.task), secrets.token_hex(8)
@@ -109,7 +111,7 @@ class AgentRunner(Runner):
             self.problems[f"{job.task.task_id}: {verdict.error}"] = None
 
     async def _ask(
-        self, sample: Sample, messages: list[Json], conversation: str, payer: Payer
+        self, sample: Sample, messages: list[Json], conversation: str, payer: BudgetedCaller
     ) -> Reply | UpstreamError | SpecrouteError | None:
         """No other entry stands in for one that fails, since that would blur the comparison."""
         body = {"model": sample.entry, "messages": messages, "tools": list(TOOLS)}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from benchmarks.compose.joining import combined_name, join_parts
-from benchmarks.compose.parts import NotComposable, Part, count_errors, read_part
+from benchmarks.compose.parts import NotComposable, SourceTestFile, count_errors, read_part
 from benchmarks.suites.loading import SuiteTask
 from linter.lint import lint_source
 from linter.syntax import encode
@@ -22,7 +22,7 @@ _RAW_RULE = "duplicate-default-import"
 
 
 @dataclass
-class Composed:
+class ComposedSuite:
     """`files` has each test file's text under its path within the new suite."""
 
     files: dict[PurePosixPath, str] = field(default_factory=dict)
@@ -35,9 +35,9 @@ class Composed:
                 file.write(encode(source))
 
 
-def compose(tasks: Sequence[SuiteTask], size: int, count: int | None, seed: int, raw: bool) -> Composed:
+def compose(tasks: Sequence[SuiteTask], size: int, count: int | None, seed: int, raw: bool) -> ComposedSuite:
     """Build up to `count` files, by default one for each task, each from `size` tasks of one folder."""
-    composed = Composed()
+    composed = ComposedSuite()
     folders = _parts_by_folder(tasks, composed.skipped)
     draws = [_draw(parts, size, random.Random(f"{seed}:{key!a}")) for key, parts in sorted(folders.items())]
     wanted = count or sum(map(len, folders.values()))
@@ -60,7 +60,7 @@ def compose(tasks: Sequence[SuiteTask], size: int, count: int | None, seed: int,
 
 def _parts_by_folder(
     tasks: Sequence[SuiteTask], skipped: list[str]
-) -> dict[tuple[str, str, str], list[Part]]:
+) -> dict[tuple[str, str, str], list[SourceTestFile]]:
     known = {(task.folder, task.name) for task in tasks}
     folders = defaultdict(list)
     for task in sorted(tasks, key=lambda task: task.task_id):
@@ -86,7 +86,9 @@ def _is_combined(task: SuiteTask, known: set[tuple[str, str]]) -> bool:
     return len(words) in ends
 
 
-def _draw(parts: Sequence[Part], size: int, chance: random.Random) -> Iterator[list[Part]]:
+def _draw(
+    parts: Sequence[SourceTestFile], size: int, chance: random.Random
+) -> Iterator[list[SourceTestFile]]:
     """Each set of `size` parts once, in random order, without listing them when they are many."""
     total = math.comb(len(parts), size)
     if total <= _LISTED_COMBINATIONS:
@@ -101,12 +103,12 @@ def _draw(parts: Sequence[Part], size: int, chance: random.Random) -> Iterator[l
             yield [parts[position] for position in positions]
 
 
-def _in_turn(draws: Sequence[Iterator[list[Part]]]) -> Iterator[list[Part]]:
+def _in_turn(draws: Sequence[Iterator[list[SourceTestFile]]]) -> Iterator[list[SourceTestFile]]:
     for one_of_each in itertools.zip_longest(*draws):
         yield from filter(None, one_of_each)
 
 
-def _build(parts: Sequence[Part], raw: bool) -> tuple[PurePosixPath, str]:
+def _build(parts: Sequence[SourceTestFile], raw: bool) -> tuple[PurePosixPath, str]:
     name, suffix = combined_name(parts), parts[0].task.path.suffix.lower()
     path = PurePosixPath(parts[0].task.folder, f"{name}.test{suffix}")
     if len(encode(path.name)) > _LONGEST_FILE_NAME:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from benchmarks.compose.parts import Part
+from benchmarks.compose.parts import SourceTestFile
 from linter.diagnostics import Edit
 from linter.fixing import apply_edits
 from linter.javascript.scopes.model import Binding
@@ -26,11 +26,11 @@ class _Origin(NamedTuple):
     owner: str = ""  # in a raw file, each task imports the default export for itself
 
 
-def combined_name(parts: Sequence[Part]) -> str:
+def combined_name(parts: Sequence[SourceTestFile]) -> str:
     return "_".join(part.task.name for part in parts)
 
 
-def join_parts(parts: Sequence[Part], raw: bool) -> str:
+def join_parts(parts: Sequence[SourceTestFile], raw: bool) -> str:
     subject = f"./{combined_name(parts)}"
     users: dict[_Origin, dict[int, list[Binding]]] = defaultdict(lambda: defaultdict(list))
     for position, part in enumerate(parts):
@@ -55,7 +55,7 @@ def join_parts(parts: Sequence[Part], raw: bool) -> str:
 
 
 def _choose_names(
-    parts: Sequence[Part], users: dict[_Origin, dict[int, list[Binding]]], subject: str
+    parts: Sequence[SourceTestFile], users: dict[_Origin, dict[int, list[Binding]]], subject: str
 ) -> dict[_Origin, str]:
     # An import must not capture a global that any of the parts relies on.
     taken = {name for part in parts for name in part.source.scopes.unbound_names}
@@ -106,7 +106,7 @@ def _quoted(text: str) -> str:
     return "'" + re.sub(r"['\\]", r"\\\g<0>", text).replace("\n", r"\n") + "'"
 
 
-def _body(parts: Sequence[Part], edits: Sequence[list[Edit]]) -> Iterator[str]:
+def _body(parts: Sequence[SourceTestFile], edits: Sequence[list[Edit]]) -> Iterator[str]:
     """Hooks that all parts share stand once. A part with any other set-up gets its own `describe`."""
     hooks = [[_text(part, hook, own) for hook in part.hooks] for part, own in zip(parts, edits, strict=True)]
     share_hooks = all(own == hooks[0] for own in hooks) and not any(map(_hooks_use_own_names, parts))
@@ -121,7 +121,7 @@ def _body(parts: Sequence[Part], edits: Sequence[list[Edit]]) -> Iterator[str]:
             yield f"describe({_quoted(part.task.name)}, () => {{\n{inside}\n}});"
 
 
-def _hooks_use_own_names(part: Part) -> bool:
+def _hooks_use_own_names(part: SourceTestFile) -> bool:
     """Hooks that read alike still differ when each works on its own file's variables."""
     scopes = part.source.scopes
     declared = (binding for binding in scopes.module.values.values() if not part.source.origin(binding)[0])
@@ -133,7 +133,7 @@ def _hooks_use_own_names(part: Part) -> bool:
     )
 
 
-def _text(part: Part, node: Node, edits: Sequence[Edit]) -> str:
+def _text(part: SourceTestFile, node: Node, edits: Sequence[Edit]) -> str:
     start, end = node.byte_range
     inside = (
         Edit(edit.start - start, edit.end - start, edit.text) for edit in edits if start <= edit.start < end

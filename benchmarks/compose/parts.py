@@ -18,7 +18,7 @@ class NotComposable(SpecrouteError):
 
 
 @dataclass(frozen=True)
-class Part:
+class SourceTestFile:
     task: SuiteTask
     source: Source
     imports: list[Import]
@@ -34,7 +34,7 @@ def count_errors(result: LintResult) -> Counter[str]:
     return Counter(found.rule for found in result.diagnostics if found.severity == "error")
 
 
-def read_part(task: SuiteTask) -> Part:
+def read_part(task: SuiteTask) -> SourceTestFile:
     result = lint_source(task.source, path=task.path.name, target=task.target)
     if result.unpassable:
         raise NotComposable("no answer can pass it")
@@ -50,7 +50,7 @@ def read_part(task: SuiteTask) -> Part:
     ]
     hooks = [node for node, kind in zip(statements, kinds, strict=True) if kind == "hook"]
     is_only_tests = set(kinds) <= {"test", "suite", "hook", "comment"}
-    return Part(task, spec.source, imports, statements, hooks, is_only_tests, count_errors(result))
+    return SourceTestFile(task, spec.source, imports, statements, hooks, is_only_tests, count_errors(result))
 
 
 def _is_import_statement(found: Import) -> bool:

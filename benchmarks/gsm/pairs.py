@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchmarks.gsm.problems import Problem
-from benchmarks.gsm.substitution import Slot, find_slots
+from benchmarks.gsm.substitution import ReplaceableNumber, find_slots
 
 MAX_PAIRS = 1200
 NEAR = 2
@@ -16,9 +16,9 @@ _CANDIDATES_PER_SLOT = 200
 
 
 @dataclass(frozen=True)
-class Pair:
+class ChainedProblems:
     first: Problem
-    slot: Slot
+    slot: ReplaceableNumber
     answer: int
 
     @property
@@ -34,12 +34,12 @@ class Pair:
         return self.slot.question_with("X")
 
 
-def build_pairs(problems: Sequence[Problem], count: int = MAX_PAIRS, seed: int = 0) -> list[Pair]:
+def build_pairs(problems: Sequence[Problem], count: int = MAX_PAIRS, seed: int = 0) -> list[ChainedProblems]:
     """Each problem comes first at most once. One comes second again only when all others have had a turn."""
     chance = random.Random(seed)
     unused = sorted(chance.sample(problems, len(problems)), key=_answer)
     seconds = [slots for problem in chance.sample(problems, len(problems)) if (slots := find_slots(problem))]
-    pairs: list[Pair] = []
+    pairs: list[ChainedProblems] = []
     taken: set[tuple[int, int, int]] = set()
     for slots in seconds * MAX_USES_AS_SECOND:
         if len(pairs) == count:
@@ -54,8 +54,11 @@ def _answer(problem: Problem) -> int:
 
 
 def _find_first(
-    slots: Sequence[Slot], unused: list[Problem], taken: set[tuple[int, int, int]], chance: random.Random
-) -> Pair | None:
+    slots: Sequence[ReplaceableNumber],
+    unused: list[Problem],
+    taken: set[tuple[int, int, int]],
+    chance: random.Random,
+) -> ChainedProblems | None:
     for slot in chance.sample(slots, len(slots)):
         second = slot.problem
         near = range(
@@ -70,5 +73,5 @@ def _find_first(
             answer = slot.answer_with(first.answer)
             if answer and answer != second.answer and second.answer / NEAR <= answer <= second.answer * NEAR:
                 taken.add(substitution)
-                return Pair(unused.pop(place), slot, answer)
+                return ChainedProblems(unused.pop(place), slot, answer)
     return None

@@ -8,7 +8,7 @@ from joblib import Parallel, delayed
 
 from benchmarks.gsm.grading import grade
 from benchmarks.gsm.prompts import Question
-from benchmarks.journal import Journal, with_result
+from benchmarks.journal import ResumableLog, with_result
 from benchmarks.paid_calls import Call, CallSettings, make_calls
 from benchmarks.progress import progress_bar
 from classifier.run_log import Sample, SampleKey, TestResult
@@ -21,12 +21,12 @@ SUITE = "compositional-gsm"
 TEMPERATURE = 0
 
 
-class Probe:
+class GsmRun:
     def __init__(
         self, config: Config, entries: Sequence[Entry], questions: Sequence[Question], log: Path
     ) -> None:
         self._config = config
-        self._journal = Journal(log, {"study": SUITE, "temperature": TEMPERATURE})
+        self._journal = ResumableLog(log, {"study": SUITE, "temperature": TEMPERATURE})
         self._questions: dict[SampleKey, Question] = {}
         for question in questions:
             for entry in entries:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from benchmarks.gsm.pairs import Pair
-from benchmarks.gsm.shots import SHOTS, Shot
+from benchmarks.gsm.pairs import ChainedProblems
+from benchmarks.gsm.shots import SHOTS, WorkedExample
 
 ORIGINAL, MODIFIED, COMBINED = SPLITS = ("original", "modified", "combined")
 PROSE, CODE = FORMS = ("prose", "code")
@@ -34,7 +34,7 @@ class Question:
         return f"{_preamble(self.form, self.split == COMBINED)}\n\nProblem:\n{self.text}\nSolution:"
 
 
-def questions(pairs: Sequence[Pair], forms: Sequence[str]) -> Iterator[Question]:
+def questions(pairs: Sequence[ChainedProblems], forms: Sequence[str]) -> Iterator[Question]:
     """A pair's questions stay together, so that a run cut short by its budget still has whole pairs."""
     for pair in pairs:
         combined = _combine(pair.first.question, pair.second_question)
@@ -58,14 +58,14 @@ def _preamble(form: str, combined: bool) -> str:
     return "\n\n".join([_INSTRUCTIONS[form], *shown])
 
 
-def _single_example(form: str, shot: Shot) -> tuple[str, str]:
+def _single_example(form: str, shot: WorkedExample) -> tuple[str, str]:
     problem = shot.question.format(n=shot.number)
     if form == CODE:
         return problem, shot.code("solve", str(shot.number))
     return problem, f"{shot.prose(shot.number)} The final answer is {shot.answer}."
 
 
-def _combined_example(form: str, first: Shot, second: Shot) -> tuple[str, str]:
+def _combined_example(form: str, first: WorkedExample, second: WorkedExample) -> tuple[str, str]:
     problem = _combine(first.question.format(n=first.number), second.question.format(n="X"))
     if form == CODE:
         return problem, f"{first.code('solve_q1', str(first.number))}\n\n{second.code('solve', 'solve_q1()')}"

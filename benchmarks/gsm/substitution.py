@@ -52,7 +52,7 @@ class _Step:
 
 
 @dataclass(frozen=True)
-class Slot:
+class ReplaceableNumber:
     """A number in a question that can be changed."""
 
     problem: Problem
@@ -79,7 +79,7 @@ class Slot:
         return int(result)
 
 
-def find_slots(problem: Problem) -> list[Slot]:
+def find_slots(problem: Problem) -> list[ReplaceableNumber]:
     steps = _steps(problem)
     if steps is None or re.search(r"\b[Xx]\b", problem.question):
         return []
@@ -96,7 +96,7 @@ def find_slots(problem: Problem) -> list[Slot]:
     if not _is_traceable(steps, stated.keys() | implied):
         return []
     return [
-        Slot(problem, match.start(), match.end(), int(value), steps)
+        ReplaceableNumber(problem, match.start(), match.end(), int(value), steps)
         for match, value in numbers
         if stated[value] == 1
         and value not in implied

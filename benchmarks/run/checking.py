@@ -23,7 +23,7 @@ _starting_verifier = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Check:
+class AnswerToCheck:
     test_source: str
     code: str
     test_path: str | None
@@ -34,7 +34,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class HarvestedCheck:
+class HarvestedAnswerToCheck:
     """The reply changes a project from which the real module is gone."""
 
     test: Path
@@ -52,7 +52,7 @@ class HarvestedCheck:
         return Mask(self.test, placement.folder).hide_failures(verdict)
 
 
-AnyCheck = Check | HarvestedCheck
+AnyCheck = AnswerToCheck | HarvestedAnswerToCheck
 Checker = Callable[[Sequence[AnyCheck]], Iterator[tuple[int, Verdict]]]
 """Gives each check's position and verdict as soon as it is known."""
 

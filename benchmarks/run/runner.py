@@ -6,10 +6,10 @@ What a sample needs next follows from the log alone, which is all that resuming 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from benchmarks.journal import Journal, cost_of, with_result
+from benchmarks.journal import ResumableLog, cost_of, with_result
 from benchmarks.paid_calls import Call, CallSettings, make_calls
 from benchmarks.progress import progress_bar
-from benchmarks.run.checking import AnyCheck, Check, Checker, HarvestedCheck
+from benchmarks.run.checking import AnswerToCheck, AnyCheck, Checker, HarvestedAnswerToCheck
 from benchmarks.run.planning import PlannedSample
 from benchmarks.suites.loading import SuiteTask
 from classifier.run_log import Correction, Sample, SampleKey, TestResult
@@ -25,7 +25,7 @@ _EMPTY_ANSWER = "export default function App() {\n  return null;\n}\n"
 
 class Runner:
     def __init__(
-        self, config: Config, jobs: Sequence[PlannedSample], journal: Journal, corrections: int
+        self, config: Config, jobs: Sequence[PlannedSample], journal: ResumableLog, corrections: int
     ) -> None:
         self._config, self._journal, self._corrections = config, journal, corrections
         self.jobs = list(jobs)
@@ -113,8 +113,8 @@ class Runner:
 
 def check_for(task: SuiteTask, reply: str) -> AnyCheck:
     if task.harvest:
-        return HarvestedCheck(task.path, task.target, reply, task.hidden)
-    return Check(task.source, extract_code(reply, task.target), str(task.path), task.target)
+        return HarvestedAnswerToCheck(task.path, task.target, reply, task.hidden)
+    return AnswerToCheck(task.source, extract_code(reply, task.target), str(task.path), task.target)
 
 
 def _latest(sample: Sample) -> Sample | Correction:

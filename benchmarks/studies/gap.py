@@ -14,7 +14,7 @@ from benchmarks.report.cells import Cell, counted
 from benchmarks.report.charts import Axis, Chart, Point, Series
 from benchmarks.report.study import Column, Figure, Study, Table
 from benchmarks.statistics import Estimate, Floats, bootstrap, pass_rate
-from benchmarks.studies.gap_matching import Match, match_tasks
+from benchmarks.studies.gap_matching import CombinedAndParts, match_tasks
 from benchmarks.studies.measurements import Measurements
 from classifier.run_log import Sample
 from plumbing.errors import SpecrouteError
@@ -71,7 +71,7 @@ def gap_study(single: Measurements, duo: Measurements, config_path: Path | None)
     return Study("Reasoning gap", summary, parts, notes, data=gaps.by_name())
 
 
-def _passable(matches: Sequence[Match], lint: LintSettings) -> NDArray[np.bool_]:
+def _passable(matches: Sequence[CombinedAndParts], lint: LintSettings) -> NDArray[np.bool_]:
     tasks = {task.prompt: task for match in matches for task in match}
     routed = routing_tasks(list(tasks.values()), lint, default_jobs())
     unpassable = {prompt for prompt, task in zip(tasks, routed, strict=True) if task.unpassable}
@@ -79,7 +79,7 @@ def _passable(matches: Sequence[Match], lint: LintSettings) -> NDArray[np.bool_]
 
 
 def _first_feature_results(
-    matches: Sequence[Match], single: Sequence[Sample], combined: Sequence[Sample]
+    matches: Sequence[CombinedAndParts], single: Sequence[Sample], combined: Sequence[Sample]
 ) -> dict[tuple[str, str], list[bool]]:
     """By entry and combined task, whether each answer passed the tests that came from the first task."""
     test_counts: dict[str, int] = defaultdict(int)
@@ -97,7 +97,7 @@ def _first_feature_results(
 
 def _entry_row(
     name: str,
-    matches: Sequence[Match],
+    matches: Sequence[CombinedAndParts],
     passable: NDArray[np.bool_],
     first_feature: Mapping[tuple[str, str], list[bool]],
 ) -> Row | None:

@@ -9,7 +9,7 @@ from classifier.tasks import Task
 _Place = tuple[str, str]
 
 
-class Match(NamedTuple):
+class CombinedAndParts(NamedTuple):
     combined: Task
     first: Task
     second: Task
@@ -21,7 +21,7 @@ def _place(task: Task) -> _Place:
     return folders.partition("/")[2], name
 
 
-def match_tasks(singles: Sequence[Task], combined: Sequence[Task]) -> tuple[list[Match], int]:
+def match_tasks(singles: Sequence[Task], combined: Sequence[Task]) -> tuple[list[CombinedAndParts], int]:
     """The matches, and how many tasks were left without one. A task in both lists may be a single one."""
     known: dict[_Place, list[Task]] = defaultdict(list)
     for task in singles:
@@ -37,11 +37,11 @@ def match_tasks(singles: Sequence[Task], combined: Sequence[Task]) -> tuple[list
     return matches, unmatched
 
 
-def _readings(task: Task, known: Mapping[_Place, Sequence[Task]]) -> list[Match]:
+def _readings(task: Task, known: Mapping[_Place, Sequence[Task]]) -> list[CombinedAndParts]:
     """A single task's own name may hold "_", so every split is tried."""
     folder, name = _place(task)
     readings = [
-        Match(task, first, second)
+        CombinedAndParts(task, first, second)
         for split, character in enumerate(name)
         if character == "_"
         for first in known.get((folder, name[:split]), ())

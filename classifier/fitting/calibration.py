@@ -12,7 +12,7 @@ _LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ProbitData:
     """A row for each outcome, whose chance is Φ(columns · coefficients + offset)."""
 
     columns: Floats
@@ -34,7 +34,7 @@ def hazard(margins: Floats) -> Floats:
     return np.asarray(np.exp(-0.5 * margins**2 - _LOG_ROOT_TWO_PI - log_ndtr(margins)))
 
 
-def calibrate(evidence: Evidence, prior: Floats, spreads: Floats) -> Calibration:
+def calibrate(evidence: ProbitData, prior: Floats, spreads: Floats) -> Calibration:
     """Find the most probable coefficients by Newton's method. The prior is normal, with these spreads."""
     precision = np.diag(1 / spreads**2)
     coefficients = prior.copy()

@@ -1,4 +1,4 @@
-"""Lay features out as a matrix for scikit-learn, and read fitted coefficients back as a `Score`."""
+"""Lay features out as a matrix for scikit-learn, and read fitted coefficients back as a `LinearScore`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from classifier.features import Features
-from classifier.head import Score
+from classifier.head import LinearScore
 from classifier.text_features import TERM_BUCKETS
 
 Floats = NDArray[np.float64]
@@ -24,7 +24,7 @@ _TERM_SCALE = 2.0
 
 
 @dataclass(frozen=True)
-class Design:
+class FeatureMatrix:
     """Standardized logarithms of the values, then a TF-IDF column for each hashed word in use."""
 
     names: Sequence[str]
@@ -34,10 +34,10 @@ class Design:
     term_scales: Floats
     matrix: Any  # dense without words, sparse with them
 
-    def score(self, coefficients: Floats, intercept: float) -> Score:
+    def score(self, coefficients: Floats, intercept: float) -> LinearScore:
         weights = coefficients[: len(self.names)] / self.spreads
         term_weights = coefficients[len(self.names) :] * self.term_scales
-        return Score(
+        return LinearScore(
             float(intercept - weights @ self.means),
             {name: weight for name, weight in zip(self.names, weights.tolist(), strict=True) if weight},
             dict(zip(self.terms.tolist(), term_weights.tolist(), strict=True)),
@@ -66,7 +66,7 @@ def _term_columns(features: Sequence[Features]) -> tuple[Indices, Floats, Any]:
     return terms, scales, columns
 
 
-def build_design(features: Sequence[Features], names: Sequence[str], table: Floats) -> Design:
+def build_design(features: Sequence[Features], names: Sequence[str], table: Floats) -> FeatureMatrix:
     values = np.log1p(table)
     means, spreads = values.mean(axis=0), np.maximum(values.std(axis=0), _LEAST_SPREAD)
     constant = np.ptp(values, axis=0) == 0
@@ -76,4 +76,4 @@ def build_design(features: Sequence[Features], names: Sequence[str], table: Floa
     terms, scales, columns = _term_columns(features)
     if len(terms):
         values = sparse.hstack([sparse.csr_matrix(values, dtype=np.float32), columns], format="csr")
-    return Design(names, means, spreads, terms, scales, values)
+    return FeatureMatrix(names, means, spreads, terms, scales, values)

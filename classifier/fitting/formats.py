@@ -12,8 +12,8 @@ from scipy.optimize import brentq, minimize_scalar
 from scipy.special import ndtr, xlogy
 
 from classifier.fitting.design import Floats, Mask
-from classifier.fitting.per_model import FittedRecord, Training, parents_first
-from classifier.head import Inputs, Record, Score
+from classifier.fitting.per_model import FittedModelWeights, TrainingData, parents_first
+from classifier.head import LinearScore, ModelWeights, ScaledFeatures
 from classifier.tasks import model_key
 
 
@@ -65,7 +65,9 @@ def _shift_to_rate(margins: Floats, rate: float) -> float:
 
 
 class _Formats:
-    def __init__(self, training: Training, fitted: Mapping[str, FittedRecord], average: Record) -> None:
+    def __init__(
+        self, training: TrainingData, fitted: Mapping[str, FittedModelWeights], average: ModelWeights
+    ) -> None:
         self.training, self.fitted, self.average = training, fitted, average
         self.records = {key: item.record for key, item in fitted.items()}
         self.combined, self.raw, unpassable = training.flags.T > 0
@@ -75,7 +77,7 @@ class _Formats:
     def measured(self, key: str, tasks: Mask) -> int:
         return int(tasks[self.training.observed[key].tasks].sum())
 
-    def prior(self, key: str) -> Record:
+    def prior(self, key: str) -> ModelWeights:
         if key in self.training.inherited:
             return self.training.inherited[key][0]
         return self.records.get(self.training.parents.get(key, ""), self.average)
@@ -112,7 +114,7 @@ class _Formats:
                 )
         return gaps
 
-    def apply_gaps(self, ease: Score, typical: Inputs) -> None:
+    def apply_gaps(self, ease: LinearScore, typical: ScaledFeatures) -> None:
         gaps = self.measure_gaps()
         if gaps:
             self.average = replace(self.average, gap=float(np.mean(list(gaps.values()))))
@@ -123,7 +125,9 @@ class _Formats:
                 record = replace(record, combined=self.combined_weight(key, record, ease, typical))
             self.records[key] = record
 
-    def combined_weight(self, key: str, record: Record, ease: Score, typical: Inputs) -> float:
+    def combined_weight(
+        self, key: str, record: ModelWeights, ease: LinearScore, typical: ScaledFeatures
+    ) -> float:
         gap = next((gap for gap in (record.gap, self.average.gap) if gap is not None), 0.0)
         both = float(ndtr(self.fitted[key].margins[self.plain_single]).mean()) ** 2
         rate = max(both + gap, _LEAST_RETAINED * both)
@@ -138,8 +142,12 @@ class _Formats:
 
 
 def fill_in_formats(
-    training: Training, fitted: Mapping[str, FittedRecord], average: Record, ease: Score, typical: Inputs
-) -> tuple[dict[str, Record], Record]:
+    training: TrainingData,
+    fitted: Mapping[str, FittedModelWeights],
+    average: ModelWeights,
+    ease: LinearScore,
+    typical: ScaledFeatures,
+) -> tuple[dict[str, ModelWeights], ModelWeights]:
     """`typical` is an average combined task, for a training that has none."""
     formats = _Formats(training, fitted, average)
     formats.apply_gaps(ease, typical)

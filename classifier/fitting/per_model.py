@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from classifier.fitting.calibration import Evidence, calibrate
+from classifier.fitting.calibration import ProbitData, calibrate
 from classifier.fitting.design import Floats
 from classifier.fitting.observations import Observations
 from classifier.fitting.scores import FittedScore
 from classifier.fitting.shared_factor import fit_loadings, given_hidden_ease, hidden_ease
-from classifier.head import FORMAT_FLAGS, Record, Score
+from classifier.head import FORMAT_FLAGS, LinearScore, ModelWeights
 
-BLANK_RECORD = Record(
+BLANK_RECORD = ModelWeights(
     "the average model", 0, level=0.0, slope=1.0, combined=0.0, raw_imports=0.0, unpassable=-3.5, loading=0.8
 )
 
@@ -27,35 +27,35 @@ _ROUNDS = 3
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingData:
     """What the records are fitted to. Arrays have a row for each task."""
 
     observed: Mapping[str, Observations]
     ease: Floats
     flags: Floats
     own_scores: Mapping[str, FittedScore]
-    inherited: Mapping[str, tuple[Record, Floats]]
+    inherited: Mapping[str, tuple[ModelWeights, Floats]]
     """Earlier records that models start from, each with its own score on every task."""
     parents: Mapping[str, str]
     """Models that start from another model of this training."""
 
 
 @dataclass(frozen=True)
-class FittedRecord:
+class FittedModelWeights:
     """`own` and `margins` are held-out values for every task, whether or not the model ran it."""
 
-    record: Record
+    record: ModelWeights
     own: Floats
     margins: Floats
     help_received: float
     certainty: Floats
 
 
-def _vector(record: Record) -> Floats:
+def _vector(record: ModelWeights) -> Floats:
     return np.array([getattr(record, name) for name in _COEFFICIENTS])
 
 
-def _with_vector(record: Record, vector: Floats) -> Record:
+def _with_vector(record: ModelWeights, vector: Floats) -> ModelWeights:
     level, slope, combined, raw_imports, unpassable = vector.tolist()
     return replace(
         record, level=level, slope=slope, combined=combined, raw_imports=raw_imports, unpassable=unpassable
@@ -74,8 +74,8 @@ def parents_first(keys: Sequence[str], parents: Mapping[str, str]) -> list[str]:
 
 
 def _starting_point(
-    training: Training, key: str, fitted: Mapping[str, FittedRecord], average: Record
-) -> tuple[Record, Floats, Floats]:
+    training: TrainingData, key: str, fitted: Mapping[str, FittedModelWeights], average: ModelWeights
+) -> tuple[ModelWeights, Floats, Floats]:
     """Return the record to start from, its own score on every task, and how far the model may stray."""
     if key in training.inherited:
         return *training.inherited[key], _SPREADS_FROM_PRIOR
@@ -85,18 +85,18 @@ def _starting_point(
 
 
 def _fit_each(
-    training: Training,
-    average: Record,
+    training: TrainingData,
+    average: ModelWeights,
     loadings: Mapping[str, float],
     hidden: Mapping[str, tuple[Floats, Floats]],
-) -> dict[str, FittedRecord]:
-    fitted: dict[str, FittedRecord] = {}
+) -> dict[str, FittedModelWeights]:
+    fitted: dict[str, FittedModelWeights] = {}
     for key in parents_first(list(training.observed), training.parents):
         seen, own = training.observed[key], training.own_scores[key]
         start, offsets, spreads = _starting_point(training, key, fitted, average)
         columns = np.column_stack([np.ones(len(offsets)), training.ease, training.flags, own.held_out])
         own_columns = np.column_stack([columns[seen.tasks], seen.helped])
-        evidence = Evidence(own_columns, offsets[seen.tasks], seen.passed, seen.weights)
+        evidence = ProbitData(own_columns, offsets[seen.tasks], seen.passed, seen.weights)
         if key in hidden:
             evidence = given_hidden_ease(evidence, loadings.get(key, start.loading), *hidden[key])
         result = calibrate(evidence, np.append(_vector(start), _TRUST_AND_HELP), spreads)
@@ -111,18 +111,22 @@ def _fit_each(
         )
         margins = columns @ np.append(vector, trust) + offsets
         certainty = result.certainty[: len(vector)]
-        fitted[key] = FittedRecord(record, offsets + trust * own.held_out, margins, help_received, certainty)
+        fitted[key] = FittedModelWeights(
+            record, offsets + trust * own.held_out, margins, help_received, certainty
+        )
     return fitted
 
 
-def _average(fitted: Mapping[str, FittedRecord], earlier: Record) -> Record:
+def _average(fitted: Mapping[str, FittedModelWeights], earlier: ModelWeights) -> ModelWeights:
     """Weigh each model by its evidence. Where there is none, the earlier average stands."""
     weights = np.array([*(item.certainty for item in fitted.values()), np.full(len(_COEFFICIENTS), 0.5)])
     vectors = np.array([*(_vector(item.record) for item in fitted.values()), _vector(earlier)])
-    return replace(_with_vector(earlier, np.average(vectors, axis=0, weights=weights)), own=Score())
+    return replace(_with_vector(earlier, np.average(vectors, axis=0, weights=weights)), own=LinearScore())
 
 
-def fit_records(training: Training, average: Record) -> tuple[dict[str, FittedRecord], Record]:
+def fit_records(
+    training: TrainingData, average: ModelWeights
+) -> tuple[dict[str, FittedModelWeights], ModelWeights]:
     """Alternate between the records, their average, and what escalations say of each task's hidden ease."""
     observed, tasks = training.observed, len(training.ease)
     escalated = any(seen.turns.any() for seen in observed.values())

@@ -10,9 +10,9 @@ from scipy.special import expit
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold
 
-from classifier.fitting.design import Design, Floats, Indices
+from classifier.fitting.design import FeatureMatrix, Floats, Indices
 from classifier.fitting.observations import Observations
-from classifier.head import Score
+from classifier.head import LinearScore
 
 _FOLDS = 5
 # From this many tasks, half of them fit a score about as well as all, in far less time.
@@ -34,7 +34,7 @@ _PROBITS_PER_CHANCE = 2.5
 class FittedScore:
     """`held_out` scores each task without its own group, so that calibrating on it is honest."""
 
-    score: Score
+    score: LinearScore
     held_out: Floats
 
 
@@ -73,7 +73,7 @@ def separate_ease(observed: Mapping[str, Observations], start: Floats) -> tuple[
     return ease / _LOGITS_PER_PROBIT, left_over
 
 
-def _ridge(design: Design, rows: Indices, targets: Floats, penalty: float) -> tuple[Floats, Floats]:
+def _ridge(design: FeatureMatrix, rows: Indices, targets: Floats, penalty: float) -> tuple[Floats, Floats]:
     """Return coefficients and intercepts, a row for each column of `targets`, for scores of mean zero."""
     matrix = design.matrix[rows]
     if len(rows) < 2:
@@ -85,7 +85,9 @@ def _ridge(design: Design, rows: Indices, targets: Floats, penalty: float) -> tu
     return fitted.coef_.reshape(targets.shape[1], -1).astype(float), fitted.intercept_ - targets.mean(axis=0)
 
 
-def _fit(design: Design, folds: Indices, rows: Indices, targets: Floats, penalty: float) -> list[FittedScore]:
+def _fit(
+    design: FeatureMatrix, folds: Indices, rows: Indices, targets: Floats, penalty: float
+) -> list[FittedScore]:
     held_out = np.zeros((len(folds), targets.shape[1]))
     for fold in np.unique(folds):
         kept = folds[rows] != fold
@@ -99,12 +101,15 @@ def _fit(design: Design, folds: Indices, rows: Indices, targets: Floats, penalty
     ]
 
 
-def fit_shared_score(design: Design, folds: Indices, rows: Indices, ease: Floats) -> FittedScore:
+def fit_shared_score(design: FeatureMatrix, folds: Indices, rows: Indices, ease: Floats) -> FittedScore:
     return _fit(design, folds, rows, ease[rows, None], _SHARED_PENALTY)[0]
 
 
 def fit_own_scores(
-    design: Design, folds: Indices, observed: Mapping[str, Observations], left_over: Mapping[str, Floats]
+    design: FeatureMatrix,
+    folds: Indices,
+    observed: Mapping[str, Observations],
+    left_over: Mapping[str, Floats],
 ) -> dict[str, FittedScore]:
     """Models that ran the same tasks are solved together, for about the cost of one."""
     by_tasks = defaultdict(list)

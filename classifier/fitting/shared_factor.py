@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_ndtr, logsumexp
 
-from classifier.fitting.calibration import Evidence, hazard
+from classifier.fitting.calibration import ProbitData, hazard
 from classifier.fitting.design import Floats
 from classifier.fitting.observations import Observations
 
@@ -45,11 +45,11 @@ def hidden_ease(
     return before
 
 
-def given_hidden_ease(evidence: Evidence, loading: float, mean: Floats, variance: Floats) -> Evidence:
+def given_hidden_ease(evidence: ProbitData, loading: float, mean: Floats, variance: Floats) -> ProbitData:
     """Judge a model against the hard tasks that it was left, so that its record is that of all tasks."""
     scale = np.sqrt(1 - loading**2 * (1 - variance))
     offsets = (evidence.offsets + loading * mean) / scale
-    return Evidence(evidence.columns / scale[:, None], offsets, evidence.passed, evidence.weights)
+    return ProbitData(evidence.columns / scale[:, None], offsets, evidence.passed, evidence.weights)
 
 
 def fit_loadings(

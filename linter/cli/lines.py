@@ -5,7 +5,7 @@ from itertools import accumulate
 from operator import add
 
 
-class Lines:
+class LineIndex:
     def __init__(self, text: str) -> None:
         self._text = text
         lines = text.replace("\r\n", " \n").replace("\r", "\n").split("\n")

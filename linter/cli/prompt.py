@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from linter.cli.lines import Lines
+from linter.cli.lines import LineIndex
 from linter.cli.options import Options
 from linter.diagnostics import Diagnostic
 from linter.fixing import fix_source
@@ -20,7 +20,7 @@ class Prompt(NamedTuple):
         files = find_test_files(text)
         if not files:
             return None
-        lines = Lines(text)
+        lines = LineIndex(text)
         return tuple(diagnostic for file in files for diagnostic in self._lint_file(file, text, lines))
 
     def fix(self, text: str) -> str:
@@ -40,7 +40,7 @@ class Prompt(NamedTuple):
             unsafe=options.unsafe,
         )
 
-    def _lint_file(self, file: EmbeddedFile, text: str, prompt_lines: Lines) -> Iterator[Diagnostic]:
+    def _lint_file(self, file: EmbeddedFile, text: str, prompt_lines: LineIndex) -> Iterator[Diagnostic]:
         result = lint_source(
             file.source,
             path=file.path,
@@ -50,7 +50,7 @@ class Prompt(NamedTuple):
             ignore=self.options.ignore,
             truncated=file.truncated,
         )
-        source_lines, locate = Lines(file.source), file.locator(text)
+        source_lines, locate = LineIndex(file.source), file.locator(text)
         for found in result.diagnostics:
             start = source_lines.offset(found.line, found.column)
             last = max(start, source_lines.offset(found.end_line, found.end_column) - 1)

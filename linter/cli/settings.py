@@ -12,19 +12,21 @@ _LINT_KEYS = ("select", "ignore", "python", "rewrite", "on_unpassable", "hints")
 Names = tuple[str, ...]
 
 
-class Choices(NamedTuple):
+class LintSelection(NamedTuple):
     select: Names = ()
     ignore: Names = ()
     python: bool = True
 
 
-def read_choices(config: str | None, select: list[str] | None, ignore: list[str] | None) -> Choices:
+def read_choices(config: str | None, select: list[str] | None, ignore: list[str] | None) -> LintSelection:
     """`--select` replaces the configured choice, even of a rule that it ignores; `--ignore` adds to it."""
     check_rule_names([*(select or ()), *(ignore or ())])
     path = config or os.environ.get("SPECROUTE_CONFIG") or _nearest_config()
-    configured = _configured(path) if path else Choices()
+    configured = _configured(path) if path else LintSelection()
     still_ignored = [name for name in configured.ignore if name not in (select or ())]
-    return Choices(tuple(select or configured.select), (*still_ignored, *(ignore or ())), configured.python)
+    return LintSelection(
+        tuple(select or configured.select), (*still_ignored, *(ignore or ())), configured.python
+    )
 
 
 def _nearest_config() -> str | None:
@@ -36,7 +38,7 @@ def _nearest_config() -> str | None:
     return os.path.relpath(path)
 
 
-def _configured(path: str) -> Choices:
+def _configured(path: str) -> LintSelection:
     lint = read_tables(path).get("lint", {})
     if not isinstance(lint, dict):
         raise ConfigError(f"{path}: lint must be a table: write [lint]")
@@ -44,7 +46,7 @@ def _configured(path: str) -> Choices:
         raise ConfigError(f"{path}: unknown key lint.{unknown[0]}; the keys are {', '.join(_LINT_KEYS)}")
     if not isinstance(python := lint.get("python", True), bool):
         raise ConfigError(f"{path}: lint.python must be true or false")
-    return Choices(_rule_list(path, lint, "select"), _rule_list(path, lint, "ignore"), python)
+    return LintSelection(_rule_list(path, lint, "select"), _rule_list(path, lint, "ignore"), python)
 
 
 def _rule_list(path: str, lint: dict[str, object], key: str) -> Names:

@@ -3,7 +3,7 @@
 import os
 from typing import TextIO
 
-from linter.cli.lines import Lines
+from linter.cli.lines import LineIndex
 from linter.cli.report import Report
 from linter.diagnostics import Diagnostic
 from plumbing.terminal import printable
@@ -23,7 +23,7 @@ def text_report(report: Report, colour: bool) -> str:
     def paint(text: str, style: str) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour else text
 
-    lines = Lines(report.text)
+    lines = LineIndex(report.text)
     output = []
     for found in report.diagnostics:
         place = paint(printable(f"{report.path}:{found.line}:{found.column}:"), "place")
@@ -40,7 +40,7 @@ def text_report(report: Report, colour: bool) -> str:
     return "\n".join(output) + "\n"
 
 
-def _frame(lines: Lines, found: Diagnostic) -> tuple[str, str, str]:
+def _frame(lines: LineIndex, found: Diagnostic) -> tuple[str, str, str]:
     """The line around the finding, cut to a width, as what stands before it, the finding and the rest."""
     first = 1 if found.column <= _FRAME_WIDTH - 30 else found.column - _FRAME_WIDTH // 2
     line = lines.excerpt(found.line, first, _FRAME_WIDTH + 1)

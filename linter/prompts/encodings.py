@@ -28,7 +28,7 @@ def _locator(steps: Iterable[tuple[int, int]]) -> Locator:
 
 
 @dataclass(frozen=True)
-class Margin:
+class LinePrefix:
     """Every line starts with a line number or a quotation mark."""
 
     pattern: re.Pattern[str]
@@ -84,8 +84,8 @@ class JsonString:
         return _locator(steps)
 
 
-Encoding = Margin | JsonString
+Encoding = LinePrefix | JsonString
 
-NUMBERED_LINES = Margin(_NUMBERED)
-BLOCK_QUOTE = Margin(_QUOTED)
+NUMBERED_LINES = LinePrefix(_NUMBERED)
+BLOCK_QUOTE = LinePrefix(_QUOTED)
 JSON_STRING = JsonString()

@@ -8,9 +8,16 @@ from linter.paths import is_test_path, language_of
 from linter.prompts import labels, signs
 from linter.prompts.bare import code_end
 from linter.prompts.embedded import EmbeddedFile
-from linter.prompts.encodings import BLOCK_QUOTE, JSON_STRING, LINE_NUMBER, NUMBERED_LINES, Encoding, Margin
+from linter.prompts.encodings import (
+    BLOCK_QUOTE,
+    JSON_STRING,
+    LINE_NUMBER,
+    NUMBERED_LINES,
+    Encoding,
+    LinePrefix,
+)
 from linter.prompts.searching import search
-from linter.prompts.shape import CodeShape, opening_pattern
+from linter.prompts.shape import LanguagePatterns, opening_pattern
 from linter.prompts.truncation import has_gap, is_announced_as_cut, script_stops_short
 
 # Numbered lines in a fence in a JSON string are three wrappers deep.
@@ -27,7 +34,7 @@ _LATE_SCRIPT = rf"""(?=import[ ]|const[ ])(?P<late_code>
       (?:(?<=[:.>][ ])|(?<=>)|(?<=```)|(?<=```js[ ])|(?<=```jsx[ ]))
       import[ ](?:[{{*]|[\w$]+(?:,[ ]|[ ]from[ ]['"]))
     | (?<=[ \t:"`]){_IMPORT_TO_LINE_END})"""
-_JAVASCRIPT = CodeShape(
+_JAVASCRIPT = LanguagePatterns(
     language="javascript",
     opening=opening_pattern(rf"(?P<code>[ \t]*+{signs.STATEMENT})", _LATE_SCRIPT),
     fence_words=re.compile(
@@ -60,7 +67,7 @@ def benchmark_prompt(target: str, source: str) -> str:
     return f"Generate {target} to pass the tests below:\n\n{source}{_BENCHMARK_END}"
 
 
-def shape_of(language: str) -> CodeShape:
+def shape_of(language: str) -> LanguagePatterns:
     if language == "python":
         from linter.prompts.python import PYTHON
 
@@ -103,7 +110,7 @@ def is_a_task(text: str, file: EmbeddedFile) -> bool:
     )
 
 
-def _find(shape: CodeShape, text: str, path: str | None) -> list[EmbeddedFile]:
+def _find(shape: LanguagePatterns, text: str, path: str | None) -> list[EmbeddedFile]:
     if "\r" in text and "\n" not in text:
         plain = (file for file in _find(shape, text.replace("\r", "\n"), path) if not file.encodings)
         return [replace(file, source=text[file.start : file.end]) for file in plain]
@@ -120,7 +127,7 @@ def _find(shape: CodeShape, text: str, path: str | None) -> list[EmbeddedFile]:
 
 
 class _Search:
-    def __init__(self, shape: CodeShape, text: str, path: str | None, depth: int) -> None:
+    def __init__(self, shape: LanguagePatterns, text: str, path: str | None, depth: int) -> None:
         self.shape, self.text, self.depth = shape, text, depth
         self.path = path if language_of(path) == shape.language else None
         self._benchmark_end = 0
@@ -220,7 +227,7 @@ class _Search:
         start, margin = opening.start(), opening.group()
         outdented = search(re.compile(rf"\n(?!{margin}|[ \t]*+\r?\n)"), self.text, start)
         end = outdented.start() + 1 if outdented else len(self.text)
-        encoding = Margin(re.compile(rf"(?m)^[ \t]{{0,{len(margin)}}}"))
+        encoding = LinePrefix(re.compile(rf"(?m)^[ \t]{{0,{len(margin)}}}"))
         return self._labelled(self._inside(start, end, self._path_at(start), encoding), start, end), end
 
     def _file(self, source: str, start: int, path: str | None) -> EmbeddedFile:

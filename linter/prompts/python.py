@@ -4,7 +4,7 @@ import re
 
 from linter.paths import is_test_path, language_of
 from linter.prompts.searching import search
-from linter.prompts.shape import CodeShape, opening_pattern
+from linter.prompts.shape import LanguagePatterns, opening_pattern
 from linter.prompts.signs import may_hold_python_tests
 from linter.python.packages import may_be_under_test
 
@@ -96,7 +96,7 @@ def _stops_short(source: str) -> bool:
     return _scan(source, 0)[1]
 
 
-PYTHON = CodeShape(
+PYTHON = LanguagePatterns(
     language="python",
     opening=opening_pattern(
         code=rf"(?P<code>{_STATEMENT}|{_DOCSTRING}) | (?P<indented>[ \t]{{1,16}}+)(?={_IMPORT})",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from linter.prompts.encodings import LINE_NUMBER
 
 
-class CodeShape(NamedTuple):
+class LanguagePatterns(NamedTuple):
     language: str
     opening: re.Pattern[str]
     fence_words: re.Pattern[str]

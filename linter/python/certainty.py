@@ -45,7 +45,7 @@ class Reach(IntEnum):
     SURE = 2
 
 
-class Certainty:
+class MustRunAnalysis:
     def __init__(self, module: Module) -> None:
         self._module = module
         self._tests = {

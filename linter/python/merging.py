@@ -8,7 +8,7 @@ from linter.python.scopes import Import, Scopes
 from linter.syntax import Syntax
 
 
-class Merge(NamedTuple):
+class ImportMerge(NamedTuple):
     members: list[Import]
     name: str
 
@@ -25,7 +25,7 @@ class Merge(NamedTuple):
         return MergedImport(first.module, tuple(found.local for found in self.members), self.name, line)
 
 
-def find_merges(syntax: Syntax, scopes: Scopes) -> list[Merge]:
+def find_merges(syntax: Syntax, scopes: Scopes) -> list[ImportMerge]:
     """Only names that are bound once, at the top level and in no branch, are sure to be one object."""
     top_level = set(syntax.root.named_children)
     groups: defaultdict[str, list[Import]] = defaultdict(list)
@@ -38,7 +38,7 @@ def find_merges(syntax: Syntax, scopes: Scopes) -> list[Merge]:
     taken: set[str] = set()
     for members in groups.values():
         if len(members) > 1 and (name := _shared_name(members, scopes, taken)):
-            merges.append(Merge(members, name))
+            merges.append(ImportMerge(members, name))
             taken.add(name)
     return merges
 

@@ -32,7 +32,7 @@ _IMPORTED_NAMES = re.compile(r"(?m)^[ \t]*from [\w.]+ import (\([^)]*|.*)")
 _MAKING_FIXTURES = re.compile(r"pytest_generate_tests|register\(|globals\(\)")
 
 
-class Supplies:
+class SuppliedNames:
     """Holds a global's name, `fixture:NAME`, and `injector:MODULE` for a module that sets built-ins."""
 
     def __init__(self, folder: Path) -> None:
@@ -96,13 +96,13 @@ class Supplies:
         ]
 
 
-def supplied_names(test_path: str) -> Supplies:
+def supplied_names(test_path: str) -> SuppliedNames:
     return _supplies_in(Path(test_path).parent)
 
 
 @lru_cache(maxsize=256)
-def _supplies_in(folder: Path) -> Supplies:
-    return Supplies(folder)
+def _supplies_in(folder: Path) -> SuppliedNames:
+    return SuppliedNames(folder)
 
 
 def _up_to_the_root(folder: Path) -> list[Path]:

@@ -11,7 +11,7 @@ from linter.facts import Case, Expectation, FileFacts
 from linter.project_view import ProjectView
 from linter.python.definitions import Definition, is_skipped, read_definitions
 from linter.python.grammar import arguments, parse, string_value
-from linter.python.merging import Merge, find_merges
+from linter.python.merging import ImportMerge, find_merges
 from linter.python.scopes import Scopes
 from linter.syntax import Syntax
 
@@ -37,7 +37,7 @@ class Module(NamedTuple):
     """Those that exist once the file is imported, each beside its case in `facts.cases`."""
     assertions: list[Node]
     """`assert` statements, and calls such as `self.assertEqual` and `pytest.raises`, in source order."""
-    merges: list[Merge]
+    merges: list[ImportMerge]
     facts: FileFacts
     path: str | None
     project: ProjectView | None

@@ -2,8 +2,8 @@ import argparse
 import json
 from pathlib import Path
 
-from benchmarks.gsm.pairs import MAX_PAIRS, Pair, build_pairs
-from benchmarks.gsm.probe import TEMPERATURE, Probe
+from benchmarks.gsm.pairs import MAX_PAIRS, ChainedProblems, build_pairs
+from benchmarks.gsm.probe import TEMPERATURE, GsmRun
 from benchmarks.gsm.problems import read_problems
 from benchmarks.gsm.prompts import CODE, FORMS, questions
 from benchmarks.gsm.study import gsm_study
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         print("\n".join(map(_json_line, pairs)))
         return 0
     config = load_config(args.config)
-    probe = Probe(config, chosen_entries(args, config), list(questions(pairs, args.forms)), args.out)
+    probe = GsmRun(config, chosen_entries(args, config), list(questions(pairs, args.forms)), args.out)
     show_estimate(probe.calls(), probe.spent_usd, args, [f"Pairs: {len(pairs):,}."])
     if args.dry_run:
         return 0
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     return 0 if all(sample.is_label for sample in probe.samples) else 2
 
 
-def _json_line(pair: Pair) -> str:
+def _json_line(pair: ChainedProblems) -> str:
     first, second = pair.first, pair.second_question
     return json.dumps(
         {"pair": pair.name, "q1": first.question, "x": first.answer, "q2": second, "answer": pair.answer}

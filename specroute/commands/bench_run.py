@@ -4,7 +4,7 @@ import argparse
 
 from benchmarks.agent.loop import USUAL_TURNS, AgentRunner, ladder_pool
 from benchmarks.agent.summary import summarize_loops
-from benchmarks.journal import Journal
+from benchmarks.journal import ResumableLog
 from benchmarks.paid_calls import check_keys
 from benchmarks.report.arguments import output_file, refuse_to_overwrite
 from benchmarks.report.output import add_output_arguments, show
@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
     suites = load_suites(args.suites)
     report_skipped(suites.skipped)
     plan = plan_run(choose_tasks(suites.tasks, args.limit), entries, config.lint, args.variants, args.samples)
-    journal = Journal(args.out, _log_settings(args, config))
+    journal = ResumableLog(args.out, _log_settings(args, config))
     runner: Runner
     if args.agent:
         runner = AgentRunner(ladder_pool(config, entries), plan.jobs, journal, args.turns)
@@ -107,7 +107,7 @@ def _log_settings(args: argparse.Namespace, config: Config) -> dict[str, object]
     return {name: getattr(args, name) for name in chosen} | {"lint": config.lint.model_dump()}
 
 
-def _carry_out(runner: Runner, journal: Journal, config: Config, args: argparse.Namespace) -> None:
+def _carry_out(runner: Runner, journal: ResumableLog, config: Config, args: argparse.Namespace) -> None:
     check_keys(call.entry for call in runner.due_calls())
     if args.dask:
         checking = dask_checker(config.verify, args.dask)

@@ -17,7 +17,7 @@ from benchmarks.evaluation.preparing import examples_of, routing_tasks
 from benchmarks.report.cells import counted
 from classifier.errors import TrainingError
 from classifier.examples import Example
-from classifier.holdout import LEAST_HELD_OUT_TASKS, Comparison, compare, hold_out_latest
+from classifier.holdout import LEAST_HELD_OUT_TASKS, HoldoutScores, compare, hold_out_latest
 from classifier.model import Classifier, ModelRef
 from classifier.model_names import doubtful_names
 from classifier.outcomes import read_outcomes
@@ -130,7 +130,7 @@ def _ledger_examples(config: Config) -> list[Example]:
 
 def _judge(
     config: Config, from_files: Sequence[Example], from_ledger: Sequence[Example], base: Classifier | None
-) -> Comparison | None:
+) -> HoldoutScores | None:
     models = [entry.ref for entry in config.models]
     path = config.routing.classifier
     current = load_classifier(path) if path and path.exists() else load_shipped()

@@ -24,7 +24,7 @@ _REPORT = re.compile(r"specroute-probe (\{.*)")
 
 
 @dataclass(frozen=True)
-class Stop:
+class FailurePoint:
     """Why a test failed. `fields` and `buttons` describe the page's controls, in order."""
 
     statement: int
@@ -37,16 +37,16 @@ class Stop:
 
 
 @dataclass(frozen=True)
-class Sight:
+class ProbedTest:
     """One test's end. `fresh` texts appeared after the test last acted, and `stale` ones before."""
 
     test: int
-    failure: Stop | None
+    failure: FailurePoint | None
     fresh: tuple[str, ...]
     stale: tuple[str, ...]
 
 
-_SIGHT = TypeAdapter(Sight)
+_SIGHT = TypeAdapter(ProbedTest)
 
 
 def body_of(case: Case, spec: Spec) -> Node | None:
@@ -76,7 +76,7 @@ def _watch(number: int, case: Case, spec: Spec) -> Iterator[Edit]:
     yield Edit(body.end_byte - 1, body.end_byte - 1, closing)
 
 
-def read_sights(verdict: Verdict, spec: Spec) -> Iterator[tuple[str, Sight]]:
+def read_sights(verdict: Verdict, spec: Spec) -> Iterator[tuple[str, ProbedTest]]:
     """Each watched test's name and sight. An answer can forge these, which only wastes its tries."""
     for failure in verdict.failures:
         if failure.test is None or not (report := _REPORT.search(failure.message)):

@@ -7,7 +7,7 @@ from functools import partial
 from joblib import Parallel, delayed
 
 from benchmarks.progress import progress_bar
-from benchmarks.studies.relaxed.changes import Change, propose
+from benchmarks.studies.relaxed.changes import Relaxation, propose
 from benchmarks.studies.relaxed.probing import read_sights, with_probe
 from benchmarks.suites.loading import SuiteTask, load_suites
 from classifier.run_log import Sample
@@ -24,11 +24,11 @@ from router.verify.verifier import Verifier
 
 
 @dataclass(frozen=True)
-class Retrial:
+class RelaxedRun:
     """`changes` has one for each test that failed, and is empty unless the whole file passes with them."""
 
     sample: Sample
-    changes: tuple[Change, ...] = ()
+    changes: tuple[Relaxation, ...] = ()
     error: str | None = None
 
 
@@ -47,7 +47,9 @@ def _passable_file(prompt: str) -> EmbeddedFile | None:
     return None if file is None or lint_source(file.source, target=file.target).unpassable else file
 
 
-def retry_failures(pairs: Sequence[tuple[Sample, EmbeddedFile]], settings: VerifySettings) -> list[Retrial]:
+def retry_failures(
+    pairs: Sequence[tuple[Sample, EmbeddedFile]], settings: VerifySettings
+) -> list[RelaxedRun]:
     failed = [(sample, file) for sample, file in pairs if sample.verdict == "failed"]
     if not failed:
         return []
@@ -73,22 +75,22 @@ def _place_in_project(sample: Sample, tasks: Sequence[SuiteTask]) -> str | None:
     return next((str(task.path) for task in places), None)
 
 
-def _retry(verifier: Verifier, sample: Sample, file: EmbeddedFile, tasks: Sequence[SuiteTask]) -> Retrial:
+def _retry(verifier: Verifier, sample: Sample, file: EmbeddedFile, tasks: Sequence[SuiteTask]) -> RelaxedRun:
     code = extract_code(sample.answer or "", file.target)
     verify = partial(
         verifier.verify, answer=code, test_path=_place_in_project(sample, tasks), target=file.target
     )
     try:
-        return Retrial(sample, relax(file.source, verify))
+        return RelaxedRun(sample, relax(file.source, verify))
     except SpecrouteError as error:
-        return Retrial(sample, error=str(error))
+        return RelaxedRun(sample, error=str(error))
 
 
-def relax(source: str, verify: Callable[[str], Verdict]) -> tuple[Change, ...]:
+def relax(source: str, verify: Callable[[str], Verdict]) -> tuple[Relaxation, ...]:
     """One change for each failing test, under which `verify` passes the file; or none, if none is found."""
     spec = read_spec(source)
     sights = list(read_sights(_judged(verify(with_probe(spec))), spec))
-    tries: dict[int, list[Change]] = {}
+    tries: dict[int, list[Relaxation]] = {}
     for _, sight in sights:
         if sight.failure is not None:
             others = (other for _, other in sights if other.test != sight.test)

@@ -8,7 +8,7 @@ from benchmarks.report.cells import Cell
 from benchmarks.report.study import Column, Study, Table
 from benchmarks.statistics import Estimate, pass_rate, wilson
 from benchmarks.studies.relaxed.changes import MAX_TRIES
-from benchmarks.studies.relaxed.relaxing import Retrial
+from benchmarks.studies.relaxed.relaxing import RelaxedRun
 from classifier.run_log import Sample
 
 _ENTRY_COLUMNS = (
@@ -32,7 +32,7 @@ _METHOD = (
 )
 
 
-def relaxed_study(samples: Sequence[Sample], retrials: Sequence[Retrial], left_out: int) -> Study:
+def relaxed_study(samples: Sequence[Sample], retrials: Sequence[RelaxedRun], left_out: int) -> Study:
     errors = [retrial for retrial in retrials if retrial.error]
     tried = [retrial for retrial in retrials if not retrial.error]
     near = sum(len(retrial.changes) == 1 for retrial in tried)
@@ -49,7 +49,7 @@ def relaxed_study(samples: Sequence[Sample], retrials: Sequence[Retrial], left_o
     )
 
 
-def _entry_table(samples: Sequence[Sample], retrials: Sequence[Retrial]) -> Table:
+def _entry_table(samples: Sequence[Sample], retrials: Sequence[RelaxedRun]) -> Table:
     changes = {id(retrial.sample): len(retrial.changes) for retrial in retrials}
     groups = defaultdict(list)
     for sample in samples:
@@ -82,7 +82,7 @@ def _rate(samples: Iterable[Sample], holds: Callable[[Sample], bool]) -> Estimat
     return pass_rate([fmean(own) for own in by_task.values()])
 
 
-def _kind_table(retrials: Sequence[Retrial]) -> Table:
+def _kind_table(retrials: Sequence[RelaxedRun]) -> Table:
     kinds = Counter(change.kind for retrial in retrials for change in retrial.changes)
     rows: list[dict[str, Cell]] = [
         {"change": kind, "statements": number, "share": wilson(number, kinds.total())}
@@ -91,7 +91,7 @@ def _kind_table(retrials: Sequence[Retrial]) -> Table:
     return Table("kinds", "What was changed", _KIND_COLUMNS, rows)
 
 
-def _change_table(retrials: Sequence[Retrial]) -> Table:
+def _change_table(retrials: Sequence[RelaxedRun]) -> Table:
     rows = [
         {
             "task": retrial.sample.task_id,

@@ -61,7 +61,7 @@ _MAX_FILES = 300
 _MAX_ENTRIES = 30_000
 
 
-class _Findings(NamedTuple):
+class _SetupContents(NamedTuple):
     """What some files define and load. `endings` are the ends of paths that could not be resolved."""
 
     names: set[str]
@@ -127,9 +127,9 @@ def _ending_in(endings: set[str], paths: list[str]) -> list[str]:
     return [path for path in paths if globs and pattern.match(path.replace(os.sep, "/"))][:_MAX_FILES]
 
 
-def _follow(starts: Iterable[str]) -> _Findings:
+def _follow(starts: Iterable[str]) -> _SetupContents:
     """Examine these files, and those that they load."""
-    found = _Findings(set(), list(starts), set())
+    found = _SetupContents(set(), list(starts), set())
     seen = set(found.loaded)
     limit = len(seen) + _MAX_FILES
     for path in found.loaded:
@@ -143,16 +143,16 @@ def _follow(starts: Iterable[str]) -> _Findings:
 
 
 @cache
-def _examine(path: str) -> _Findings:
+def _examine(path: str) -> _SetupContents:
     folder, text = os.path.dirname(path), _options(path)
     if re.search(r"\.d\.[cm]?ts$", path):
-        return _Findings(defined_by_declarations(text), [], set())
+        return _SetupContents(defined_by_declarations(text), [], set())
     names = defined_by_code(text) if is_script_path(path) else set()
     if "node_modules" in path and ANY_NAME in names:  # polyfills and environments copy the browser's names
         names = set()
     if not _is_configuration(path) and not re.search(_HOLDS_OPTIONS, text):
         imported = _resolve(folder, re.findall(_IMPORTED, text))
-        return _Findings(names, list(imported), set(re.findall(_BY_ALIAS, text)))
+        return _SetupContents(names, list(imported), set(re.findall(_BY_ALIAS, text)))
     text = text.replace("<rootDir>", ".")
     quoted = " ".join(re.findall(r"""['"`]([^'"`\n]*)['"`]""", text))
     paths = re.findall(_PATH, quoted if is_script_path(path) or path.endswith(".json") else text)
@@ -163,7 +163,7 @@ def _examine(path: str) -> _Findings:
     base = os.path.dirname(folder) if path.endswith("mocha.opts") else folder
     loaded = [other for other in _resolve(base, paths) if not is_test_path(other)]
     loaded += _installed(folder, preloaded)
-    return _Findings(names | defined_by_options(text), loaded, set(preloaded))
+    return _SetupContents(names | defined_by_options(text), loaded, set(preloaded))
 
 
 def _options(path: str) -> str:

@@ -32,7 +32,7 @@ from tree_sitter import Node
 from linter.diagnostics import Edit, Fix
 from linter.javascript.removal import remove_declarations
 from linter.javascript.scopes.renaming import rename_references
-from linter.javascript.spec.merging import Merge
+from linter.javascript.spec.merging import ImportMerge
 from linter.javascript.spec.reading import Spec
 from linter.javascript.spec.source import Source
 from linter.rule import Evidence, Finding, Rule, quote
@@ -58,7 +58,7 @@ def check(spec: Spec) -> Iterator[Finding]:
         yield Finding(*second.byte_range, message, "error", fix=Fix(_edits(merge, source), safe))
 
 
-def _edits(merge: Merge, source: Source) -> tuple[Edit, ...]:
+def _edits(merge: ImportMerge, source: Source) -> tuple[Edit, ...]:
     (_, kept), *dropped = merge.members
     local = kept.node.child_by_field_name("alias") or kept.node.child_by_field_name("name") or kept.node
     edits = [Edit(*local.byte_range, merge.name)]

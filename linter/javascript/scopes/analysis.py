@@ -21,7 +21,7 @@ _DECLARING_FIELD = {
 
 
 def analyze(syntax: Syntax) -> Scopes:
-    return _Walk(syntax).run()
+    return _ScopeBuilder(syntax).run()
 
 
 def is_component_name(name: str) -> bool:
@@ -29,7 +29,7 @@ def is_component_name(name: str) -> bool:
     return not ("a" <= name[:1] <= "z" or "-" in name)
 
 
-class _Walk:
+class _ScopeBuilder:
     """Visits one scope's nodes at a time. Names are resolved at the end, which gives hoisting."""
 
     def __init__(self, syntax: Syntax) -> None:
@@ -268,36 +268,36 @@ class _Walk:
             self.result.tags.append(node)
 
 
-_KINDS: dict[Callable[[_Walk, Node], None], str] = {
+_KINDS: dict[Callable[[_ScopeBuilder, Node], None], str] = {
     lambda walk, node: walk.refer(node, "type"): "type_identifier",
     lambda walk, node: walk.refer(node, "shorthand"): (
         "shorthand_property_identifier shorthand_property_identifier_pattern"
     ),
-    _Walk.block: "statement_block for_statement switch_body conditional_type object_type",
-    _Walk.static_block: "class_static_block",
-    _Walk.arrow: "arrow_function",
-    _Walk.function: (
+    _ScopeBuilder.block: "statement_block for_statement switch_body conditional_type object_type",
+    _ScopeBuilder.static_block: "class_static_block",
+    _ScopeBuilder.arrow: "arrow_function",
+    _ScopeBuilder.function: (
         "function_expression function_declaration generator_function method_definition "
         "generator_function_declaration function_signature method_signature abstract_method_signature "
         "call_signature construct_signature function_type constructor_type"
     ),
-    _Walk.named_type: (
+    _ScopeBuilder.named_type: (
         "class class_declaration abstract_class_declaration enum_declaration interface_declaration "
         "type_alias_declaration internal_module module"
     ),
-    _Walk.enum_body: "enum_body",
-    _Walk.type_parameter: "type_parameter infer_type mapped_type_clause",
-    _Walk.labelled_type: "index_signature required_parameter optional_parameter",
-    _Walk.qualified_type: "nested_type_identifier",
-    _Walk.variables: "lexical_declaration variable_declaration using_declaration",
-    _Walk.assignment: "assignment_expression",
-    _Walk.for_in: "for_in_statement",
-    _Walk.catch: "catch_clause",
-    _Walk.import_statement: "import_statement",
-    _Walk.import_alias: "import_alias",
-    _Walk.export_statement: "export_statement",
-    _Walk.export_specifier: "export_specifier",
-    _Walk.tag: "jsx_opening_element jsx_self_closing_element jsx_closing_element",
+    _ScopeBuilder.enum_body: "enum_body",
+    _ScopeBuilder.type_parameter: "type_parameter infer_type mapped_type_clause",
+    _ScopeBuilder.labelled_type: "index_signature required_parameter optional_parameter",
+    _ScopeBuilder.qualified_type: "nested_type_identifier",
+    _ScopeBuilder.variables: "lexical_declaration variable_declaration using_declaration",
+    _ScopeBuilder.assignment: "assignment_expression",
+    _ScopeBuilder.for_in: "for_in_statement",
+    _ScopeBuilder.catch: "catch_clause",
+    _ScopeBuilder.import_statement: "import_statement",
+    _ScopeBuilder.import_alias: "import_alias",
+    _ScopeBuilder.export_statement: "export_statement",
+    _ScopeBuilder.export_specifier: "export_specifier",
+    _ScopeBuilder.tag: "jsx_opening_element jsx_self_closing_element jsx_closing_element",
 }
 _HANDLERS = {kind: handler for handler, kinds in _KINDS.items() for kind in kinds.split()}
 _NAMELESS = frozenset(("string", "number", "regex", "property_identifier", "jsx_namespace_name"))

@@ -35,7 +35,7 @@ _MAX_CALLERS = 5
 _MAX_QUESTIONS = 500  # each one climbs the tree, and one proof is enough for a file
 
 
-class Certainty:
+class MustRunAnalysis:
     def __init__(self, source: Source, blocks: list[Block]) -> None:
         self._source = source
         self._blocks = blocks

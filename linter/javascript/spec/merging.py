@@ -22,7 +22,7 @@ _WRITES = (
 Member = tuple[Import, ImportedName]
 
 
-class Merge(NamedTuple):
+class ImportMerge(NamedTuple):
     """The first member stays, under `name`; the others go."""
 
     members: list[Member]
@@ -39,7 +39,7 @@ class Merge(NamedTuple):
         return MergedImport(first.module, old_names, self.name, line)
 
 
-def find_merges(source: Source) -> list[Merge]:
+def find_merges(source: Source) -> list[ImportMerge]:
     groups: dict[tuple[str, bool, str], list[Member]] = {}
     for found in source.imports:
         for name in found.names:
@@ -53,7 +53,7 @@ def find_merges(source: Source) -> list[Merge]:
         if len(members) > 1 and _is_require(members[0][0]):
             members = [] if reloads else [m for m in members if _is_constant(m[1].binding, source)]
         if len(members) > 1:
-            merges.append(Merge(members, _choose_name(members, numbers, source)))
+            merges.append(ImportMerge(members, _choose_name(members, numbers, source)))
     return merges
 
 

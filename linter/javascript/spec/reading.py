@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 from linter.facts import Case, Event, Expectation, FileFacts, Mock, Query, Render
 from linter.javascript.grammar import parse
 from linter.javascript.spec.blocks import Block, read_blocks
-from linter.javascript.spec.certainty import Certainty
-from linter.javascript.spec.merging import Merge, find_merges
+from linter.javascript.spec.certainty import MustRunAnalysis
+from linter.javascript.spec.merging import ImportMerge, find_merges
 from linter.javascript.spec.mocks import read_endpoints, read_mocks
 from linter.javascript.spec.source import Source
 from linter.javascript.spec.steps import read_events, read_expectations, read_queries, read_renders
@@ -24,8 +24,8 @@ class Spec(NamedTuple):
 
     source: Source
     blocks: list[Block]
-    merges: list[Merge]
-    certainty: Certainty
+    merges: list[ImportMerge]
+    certainty: MustRunAnalysis
     facts: FileFacts
     path: str | None
     target: str | None
@@ -58,7 +58,7 @@ def read_spec(
         uses_react=bool(source.scopes.tags) or not {"react", "@testing-library/react"}.isdisjoint(modules),
         called=Counter([call.name for call in source.calls.values() if call.name]),
     )
-    return Spec(source, blocks, merges, Certainty(source, blocks), facts, path, target, project)
+    return Spec(source, blocks, merges, MustRunAnalysis(source, blocks), facts, path, target, project)
 
 
 def _read_cases(tests: list[Block], mocks: list[Mock], source: Source) -> list[Case]:

@@ -10,7 +10,7 @@ from linter.paths import MODULE_SUFFIXES, candidate_files, module_name
 _ENTRY_POINTS = ("", "index", "src", "lib", "dist")
 
 
-class Subject(NamedTuple):
+class ModuleUnderTest(NamedTuple):
     """The requested module's name, and the imports of the project's own code that could be it."""
 
     name: str
@@ -31,7 +31,7 @@ def exists(found: Import, spec: Spec) -> bool:
     return any(map(spec.project.holds, [*as_written, *candidate_files(module)[1:], f"{module}/package.json"]))
 
 
-def find_subject(spec: Spec) -> Subject | None:
+def find_subject(spec: Spec) -> ModuleUnderTest | None:
     """The requested file, or else what the test's own name suggests. None if an import names it exactly."""
     if spec.target is not None:
         name = module_name(spec.target)
@@ -45,7 +45,7 @@ def find_subject(spec: Spec) -> Subject | None:
     own = [found for found in imports if found.is_own_code and found.is_script]
     if spec.target is not None and any(_may_be_target(found, spec.target, spec) for found in own):
         return None
-    return Subject(name, own)
+    return ModuleUnderTest(name, own)
 
 
 def _may_be_target(found: Import, target: str, spec: Spec) -> bool:

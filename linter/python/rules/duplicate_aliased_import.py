@@ -36,7 +36,7 @@ from tree_sitter import Node
 
 from linter.diagnostics import Edit, Fix
 from linter.python.grammar import parts
-from linter.python.merging import Merge
+from linter.python.merging import ImportMerge
 from linter.python.reading import Module
 from linter.rule import Evidence, Finding, Rule, quote
 from linter.syntax import Syntax
@@ -79,7 +79,7 @@ def _words_in_strings(syntax: Syntax) -> set[str]:
     return words
 
 
-def _edits(merge: Merge, module: Module) -> tuple[Edit, ...]:
+def _edits(merge: ImportMerge, module: Module) -> tuple[Edit, ...]:
     kept, *dropped = merge.members
     edits = [Edit(*kept.node.byte_range, merge.item)]
     for statement, members in groupby(dropped, key=lambda found: found.statement):

@@ -30,7 +30,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from linter.python.certainty import Certainty, Reach
+from linter.python.certainty import MustRunAnalysis, Reach
 from linter.python.packages import may_be_under_test
 from linter.python.reading import Module
 from linter.rule import Evidence, Finding, Rule, quote
@@ -64,7 +64,7 @@ def check(module: Module) -> Iterator[Finding]:
     }
     if not unbound or module.has_hidden_names or _FILE_EXCUSE.search(module.syntax.data):
         return
-    certainty = Certainty(module)
+    certainty = MustRunAnalysis(module)
     in_order = {name: sorted(nodes, key=lambda node: node.start_byte) for name, nodes in unbound.items()}
     for name in sorted(in_order, key=lambda name: in_order[name][0].start_byte)[:_MAX_NAMES]:
         uses = in_order[name][:_MAX_USES_CHECKED]

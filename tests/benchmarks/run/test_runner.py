@@ -3,9 +3,9 @@
 import pytest
 
 from benchmarks.compose.composing import compose
-from benchmarks.journal import Journal
+from benchmarks.journal import ResumableLog
 from benchmarks.paid_calls import CallSettings
-from benchmarks.run.checking import Check, local_checker
+from benchmarks.run.checking import AnswerToCheck, local_checker
 from benchmarks.run.planning import choose_tasks, plan_run
 from benchmarks.run.runner import Runner
 from benchmarks.run.summary import summarize
@@ -42,7 +42,7 @@ class Bench:
         self.config = Config(models=[Entry(**self.provider.entry("a", **fields))], lint=lint or {})
         tasks = load_suites([self.folder / "suite"]).tasks
         plan = plan_run(tasks, self.config.models, self.config.lint, ["rewritten"], samples)
-        self.journal = Journal(self.log, {"temperature": temperature})
+        self.journal = ResumableLog(self.log, {"temperature": temperature})
         return Runner(self.config, plan.jobs, self.journal, corrections)
 
     def run(self, budget_usd=5.0, checker=None, **options):
@@ -163,11 +163,11 @@ def test_a_log_is_not_continued_with_another_set_up(bench):
 
 
 def test_two_runs_cannot_share_a_log(tmp_path):
-    first, early = Journal(tmp_path / "log", {}), Journal(tmp_path / "log", {})
+    first, early = ResumableLog(tmp_path / "log", {}), ResumableLog(tmp_path / "log", {})
     with (
         first.writing(),
         pytest.raises(SpecrouteError, match="another run"),
-        Journal(first.path, {}).writing(),
+        ResumableLog(first.path, {}).writing(),
     ):
         pass
     with pytest.raises(SpecrouteError, match="another run"), early.writing():
@@ -184,5 +184,5 @@ def test_a_composed_task_passes_with_an_answer_that_has_both_features(checker, r
     tasks = [starter_task("renewLoan"), starter_task("searchCatalogue")]
     [(path, source)] = compose(tasks, 2, 1, 0, raw).files.items()
     answers = [reference(starter_task("renewLoan_searchCatalogue")), reference(tasks[0])]
-    verdicts = dict(checker([Check(source, answer, path.name, None) for answer in answers]))
+    verdicts = dict(checker([AnswerToCheck(source, answer, path.name, None) for answer in answers]))
     assert [verdicts[position].tests_passed for position in (0, 1)] == [4, 2]
