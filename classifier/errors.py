@@ -7,6 +7,10 @@ class OutcomesError(SpecrouteError):
     """A file of outcomes or a run log cannot be read. The message names the file and the line."""
 
 
+class MissingColumnError(OutcomesError):
+    """A spreadsheet has no header with the column that is needed."""
+
+
 class TrainingError(SpecrouteError):
     """The outcomes are not enough to train on."""
 

@@ -20,12 +20,12 @@ __all__ = ["Outcome", "Task", "merge_tasks", "read_outcomes", "write_outcomes"]
 _WHOLE_JSON = re.compile(r"\s*(\[\s*\{|[\[{]\s*$)")
 
 
-def _completed(path: Path, rows: Iterable[tuple[int, Task]]) -> Iterator[Task]:
+def _completed(path: Path, rows: Iterable[tuple[int, Task]], needs_prompts: bool) -> Iterator[Task]:
     """Fill in what a row may leave out: its id, its group, or the prompt that an earlier row gave."""
     first_rows: dict[str, tuple[int, Task]] = {}
     for number, task in rows:
         has_prompt = bool(task.prompt.strip())
-        if not has_prompt and task.task_id not in first_rows:
+        if not has_prompt and task.task_id not in first_rows and (needs_prompts or not task.task_id):
             raise OutcomesError(f"{path}:{number}: the prompt is empty")
         if not (task.task_id and task.group):
             task_id = task.task_id or f"{prompt_fingerprint(task.prompt):012x}"
@@ -41,7 +41,7 @@ def _completed(path: Path, rows: Iterable[tuple[int, Task]]) -> Iterator[Task]:
             yield replace(task, prompt=first.prompt)
 
 
-def _read_file(path: Path) -> Iterable[Task]:
+def _read_file(path: Path, needs_prompts: bool) -> Iterable[Task]:
     rest = read_lines(path)
     start = []
     for line in rest:
@@ -59,7 +59,8 @@ def _read_file(path: Path) -> Iterable[Task]:
             "as `jq -c` does"
         )
     is_json = start[-1].lstrip().startswith("{") or ".jsonl" in path.name.casefold()
-    return _completed(path, read_json_lines(path, lines) if is_json else read_spreadsheet(path, lines))
+    read_tasks = read_json_lines if is_json else read_spreadsheet
+    return _completed(path, read_tasks(path, lines, needs_prompts), needs_prompts)
 
 
 def _merged(task: Task, more: Task) -> Task:
@@ -78,12 +79,15 @@ def merge_tasks(tasks: Iterable[Task]) -> list[Task]:
     return list(merged.values())
 
 
-def read_outcomes(paths: Path | str | Iterable[Path | str]) -> list[Task]:
-    """Read every file once and merge their tasks. Those that no model ran are dropped."""
+def read_outcomes(paths: Path | str | Iterable[Path | str], needs_prompts: bool = True) -> list[Task]:
+    """Read every file once and merge their tasks. Those that no model ran are dropped.
+
+    Without `needs_prompts`, a task needs an id instead.
+    """
     paths = [paths] if isinstance(paths, Path | str) else paths
     tasks: list[Task] = []
     for path in {Path(given).resolve(): Path(given) for given in paths}.values():
-        measured = [task for task in _read_file(path) if task.outcomes]
+        measured = [task for task in _read_file(path, needs_prompts) if task.outcomes]
         if not measured:
             raise OutcomesError(f"{path}: no task has a pass or a fail")
         tasks += measured
@@ -92,7 +96,8 @@ def read_outcomes(paths: Path | str | Iterable[Path | str]) -> list[Task]:
 
 def _outcome_json(outcome: Outcome) -> dict[str, float]:
     cost = {} if outcome.cost_usd is None else {"cost_usd": outcome.cost_usd}
-    return {"passed": outcome.passed, "runs": outcome.runs, **cost}
+    run = outcome.agent_run._asdict() if outcome.agent_run else {}
+    return {"passed": outcome.passed, "runs": outcome.runs, **cost, **run}
 
 
 def write_outcomes(tasks: Iterable[Task], path: Path) -> None:

@@ -6,9 +6,18 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 _SEPARATORS = re.compile(r"[\s._,;。\u2010-\u2015\u2212-]+")
+
+
+class AgentRun(NamedTuple):
+    """What one run of an agent took, with 0 for what was not counted. `input_tokens` includes the cached."""
+
+    steps: float = 0
+    input_tokens: float = 0
+    cached_tokens: float = 0
+    output_tokens: float = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,13 +27,17 @@ class Outcome:
     passed: float
     runs: int = 1
     cost_usd: float | None = None
+    agent_run: AgentRun | None = None
 
     def pooled_with(self, other: "Outcome") -> "Outcome":
         runs = self.runs + other.runs
         passed = (self.passed * self.runs + other.passed * other.runs) / runs
-        if self.cost_usd is None or other.cost_usd is None:
-            return Outcome(passed, runs, other.cost_usd if self.cost_usd is None else self.cost_usd)
-        return Outcome(passed, runs, (self.cost_usd * self.runs + other.cost_usd * other.runs) / runs)
+        cost_usd = other.cost_usd if self.cost_usd is None else self.cost_usd
+        if self.cost_usd is not None and other.cost_usd is not None:
+            cost_usd = (self.cost_usd * self.runs + other.cost_usd * other.runs) / runs
+        # The run that counted its steps says more than one that did not.
+        agent_run = max(filter(None, (self.agent_run, other.agent_run)), key=any, default=None)
+        return Outcome(passed, runs, cost_usd, agent_run)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,8 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import fmean, median
 
-from benchmarks.evaluation.efforts import model_and_effort, smoothed
+from benchmarks.evaluation.pricing import split_effort
+from benchmarks.evaluation.whole_tasks.efforts import smoothed
 from classifier.readers.lines import read_lines
 from router.planning.task_figures import FIGURES_PATH, Figures
 from router.settings.efforts import LEVELS
@@ -47,7 +48,7 @@ def fit_figures(counted: Means, lenient: Means) -> dict[str, Figures]:
     excess = fmean(lenient[column]["passed"] - counted[column]["passed"] for column in counted)
     means = dict(counted)
     for column in sorted(lenient.keys() - counted.keys()):
-        model, cell = model_and_effort(column)[0], lenient[column]
+        model, cell = split_effort(column)[0], lenient[column]
         if kin := [each for name, each in counted.items() if name.startswith(f"{_PREDECESSORS.get(model)}@")]:
             nearest = min(kin, key=lambda each: abs(each["cost_usd"] - cell["cost_usd"]))
             means[column] = {"passed": cell["passed"] - excess, **_scaled(nearest, cell["cost_usd"])}
@@ -66,7 +67,7 @@ def main() -> None:
     tasks, counted = read_means(arguments.counted)
     figures = fit_figures(counted, read_means(arguments.lenient)[1])
     models: dict[str, dict[str, Figures]] = defaultdict(dict)
-    for model in sorted({model_and_effort(column)[0] for column in figures}):
+    for model in sorted({split_effort(column)[0] for column in figures}):
         for effort in LEVELS:
             if found := figures.get(f"{model}@{effort}"):
                 models[model][effort] = found

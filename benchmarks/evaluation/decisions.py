@@ -2,7 +2,7 @@
 
 import csv
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -52,16 +52,16 @@ def holds_decisions(path: Path) -> bool:
     return b"task_id" in first and b"cheapest_passing" in first
 
 
-def write_decisions(evaluation: Evaluation, path: Path) -> None:
+def write_decisions(records: Iterable[dict[str, Any]], path: Path) -> None:
     """Write CSV if the name ends in .csv, and JSON Lines otherwise."""
     if path.suffix.lower() != ".csv":
         with path.open("wb") as lines:
-            lines.writelines(map(format_line, decision_records(evaluation)))
+            lines.writelines(map(format_line, records))
         return
     # The byte-order mark makes Excel read the file as UTF-8.
     with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as sheet:
         writer = csv.writer(sheet)
-        for row, record in enumerate(decision_records(evaluation)):
+        for row, record in enumerate(records):
             cells = {key: value for key, value in record.items() if not isinstance(value, dict)}
             if row == 0:
                 writer.writerow(cells)

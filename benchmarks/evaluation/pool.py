@@ -73,7 +73,10 @@ def list_names(names: Iterable[str], most: int = 8) -> str:
 
 def match_pool(tasks: Sequence[Task], config_path: Path | None) -> Pool:
     """The configured entries that have outcomes; with no configured pool, every model of the outcomes."""
-    config = load_config(config_path, uses=())
+    return pool_for(tasks, load_config(config_path, uses=()), config_path)
+
+
+def pool_for(tasks: Sequence[Task], config: Config, config_path: Path | None) -> Pool:
     models = list(dict.fromkeys(model for task in tasks for model in task.outcomes))
     configured = config.models if "models" in config.model_fields_set else ()
     spellings = _spellings(models, configured)

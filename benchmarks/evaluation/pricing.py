@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from router.settings.catalog import TOKENS_PER_PRICE, model_info
+from router.settings.efforts import LEVELS
 from router.settings.pool import Entry
 
 CostBasis = Literal["recorded", "partly recorded", "configured", "catalog", "placeholder", "free"]
 
-EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
-_EFFORT_SUFFIX = re.compile(rf"(.+?)[-_:@ (]+({'|'.join(EFFORTS)})\)?", re.IGNORECASE)
+_EFFORT_SUFFIX = re.compile(rf"(.+?)[-_:@ (]+({'|'.join(LEVELS)})\)?", re.IGNORECASE)
 _CATALOG_PREFIXES = ("", "gemini/", "deepseek/", "mistral/", "xai/", "azure/")
 _PLACEHOLDER_PRICES = (1.0, 4.0)
 

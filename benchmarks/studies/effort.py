@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from benchmarks.evaluation.pool import Pool, list_names
-from benchmarks.evaluation.pricing import EFFORTS, split_effort
+from benchmarks.evaluation.pricing import split_effort
 from benchmarks.evaluation.recorded import Recorded
 from benchmarks.report.cells import Cell
 from benchmarks.report.study import Column, Study, Table
@@ -22,6 +22,7 @@ from benchmarks.studies.measurements import Measurements, call_costs
 from classifier.run_log import Correction, Sample
 from linter.prompts.find import find_test_files
 from plumbing.errors import SpecrouteError
+from router.settings.efforts import LEVELS
 
 Row = dict[str, Cell]
 
@@ -139,7 +140,7 @@ def _find_ladders(measured: Measurements, pool: Pool) -> list[list[str]]:
         elif entry.reasoning_effort and (pool.configured or not effort):
             model, effort = entry.model, entry.reasoning_effort
         if effort:
-            models[model][entry.name] = EFFORTS.index(effort) if effort in EFFORTS else len(EFFORTS)
+            models[model][entry.name] = LEVELS.index(effort) if effort in LEVELS else len(LEVELS)
     return [sorted(ranks, key=ranks.__getitem__) for ranks in models.values() if len(ranks) > 1]
 
 

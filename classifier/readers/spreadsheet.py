@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from classifier.errors import OutcomesError
+from classifier.errors import MissingColumnError, OutcomesError
 from classifier.readers.cells import field_name, is_gap, parse_outcome, parse_passed
 from classifier.readers.lines import MAX_LINE_CHARACTERS
 from classifier.tasks import Task
@@ -42,7 +42,7 @@ def _find_header(path: Path, first_lines: Sequence[str], column: str) -> tuple[i
             headings = line.split(delimiter)
             if len(headings) > 1 and column in map(field_name, headings):
                 return index, delimiter
-    raise OutcomesError(f'{path}:1: found no CSV header with a "{column}" column and others beside it')
+    raise MissingColumnError(f'{path}:1: found no CSV header with a "{column}" column and others beside it')
 
 
 def _rows(path: Path, lines: Iterable[str], delimiter: str, skipped: int) -> Iterator[_Row]:
@@ -123,7 +123,7 @@ def _task(cells: list[str], columns: _Columns) -> Task:
             outcomes[sys.intern(model)] = outcome
     extras = {heading: cells[index] for heading, index in columns.extras.items() if cells[index]}
     task_id, group = fields.get("task_id", "").strip(), fields.get("group", "").strip()
-    return Task(task_id, group, fields["prompt"], outcomes, extras)
+    return Task(task_id, group, fields.get("prompt", ""), outcomes, extras)
 
 
 def read_rows(path: Path, lines: Iterator[str], column: str) -> Iterator[_Row]:
@@ -138,9 +138,9 @@ def read_rows(path: Path, lines: Iterator[str], column: str) -> Iterator[_Row]:
     yield from (row for row in rows if row[1] != header)  # sheets pasted together repeat it
 
 
-def read_spreadsheet(path: Path, lines: Iterator[str]) -> Iterator[tuple[int, Task]]:
+def read_spreadsheet(path: Path, lines: Iterator[str], needs_prompts: bool) -> Iterator[tuple[int, Task]]:
     """Yield each row as a task, with the line on which the row starts."""
-    (number, header), *rows = read_rows(path, lines, "prompt")
+    (number, header), *rows = read_rows(path, lines, "prompt" if needs_prompts else "task_id")
     try:
         columns = _columns(header, rows)
         for number, cells in rows:

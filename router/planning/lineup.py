@@ -10,8 +10,8 @@ from router.settings.config import RoutingSettings
 from router.settings.efforts import LEVELS, keeps_cache
 from router.settings.pool import Entry
 
-# A worker must pass about five tasks in eight by itself, and not many fewer than the entry that it relieves.
-_WORKER_LEAST_CHANCE, _WORKER_MOST_GAP = 0.62, 0.1
+# A worker must pass nearly two tasks in three by itself, and not many fewer than the entry that it relieves.
+_WORKER_LEAST_CHANCE, _WORKER_MOST_GAP = 0.64, 0.1
 # A smaller saving is lost in the doubt about the figures.
 _WORKER_MOST_COST = 0.6
 # In NVIDIA Switchyard's runs, handing down at the first edit saved 80% of the difference in cost.

@@ -1,7 +1,7 @@
 """What a whole agent task takes on each model at each effort, from published runs, at today's prices."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -56,7 +56,7 @@ def _published() -> _Published:
     return _Published(stored["tasks"], Figures(*stored["usual"]), models)
 
 
-def nearest_measured(model: str, measured: Mapping[str, object]) -> str | None:
+def nearest_measured(model: str, measured: Iterable[str]) -> str | None:
     """The model itself, or else the latest measured one that came before it in its line."""
     line, version = line_and_version(model)
     earlier = [

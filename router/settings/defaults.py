@@ -1,5 +1,6 @@
 """The pool that is used with no configuration, from the providers whose keys are set."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from router.settings.pool import Entry
@@ -68,13 +69,13 @@ def candidates(name: str) -> list[Entry]:
     ]
 
 
-def default_pool() -> tuple[Entry, ...]:
+def default_pool(has_key: Callable[[Entry], bool] = Entry.has_key) -> tuple[Entry, ...]:
     """A role that no key can fill keeps its first model, which is then shown as not available."""
-    pool = [max(candidates(role), key=Entry.has_key) for role in ROLES]
+    pool = [max(candidates(role), key=has_key) for role in ROLES]
     taken = {(entry.model, entry.reasoning_effort) for entry in pool}
     names = _FOR_AGENTS | (_FOR_DEEPSEEK if any(model in _DEEPSEEK_PRO.ids for model, _ in taken) else {})
     for name in names:
-        entry = max(candidates(name), key=Entry.has_key)
-        if entry.has_key() and (entry.model, entry.reasoning_effort) not in taken:
+        entry = max(candidates(name), key=has_key)
+        if has_key(entry) and (entry.model, entry.reasoning_effort) not in taken:
             pool.append(entry)
     return tuple(pool)

@@ -5,6 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from benchmarks.evaluation.pricing import split_effort
 from router.planning.planner import from_probit, probit
 from router.settings.efforts import LEVELS
 
@@ -12,18 +13,12 @@ _CURVE_DEGREE = 2
 _EXTREME = 0.01
 
 
-def model_and_effort(column: str) -> tuple[str, str | None]:
-    """Outcome files name an entry as `model@effort`."""
-    model, _, effort = column.rpartition("@")
-    return (model, effort) if effort in LEVELS else (column, None)
-
-
 def smoothed(rates: Mapping[str, float]) -> dict[str, float]:
     """Move each rate halfway to a curve through its model's efforts. More effort never passes less."""
     chances = dict(rates)
     by_model: dict[str, list[tuple[int, str]]] = {}
     for column in rates:
-        model, effort = model_and_effort(column)
+        model, effort = split_effort(column)
         if effort:
             by_model.setdefault(model, []).append((LEVELS.index(effort), column))
     for efforts in by_model.values():
