@@ -11,6 +11,7 @@ from starlette.types import ASGIApp
 
 from proxy.access import allowed_origins
 from proxy.bodies import parse_object, read_body
+from proxy.budget import why_spend_is_unknown
 from proxy.completions import COMPLETION_PATHS
 from proxy.errors import HttpError
 from proxy.gate import Gate
@@ -107,8 +108,19 @@ async def show_model(request: Request, name: str) -> Response:
     return _json(_model(name if name in POLICIES else _services(request).config.entry(name).name))
 
 
-async def health() -> Response:
-    return _json({"status": "ok"})
+async def health(request: Request) -> Response:
+    """A ledger that fails stops the proxy from serving only if there is a budget to keep."""
+    services = _services(request)
+    refusal = why_spend_is_unknown(services)
+    if (cause := refusal or services.recorder.problem) is None:
+        return _json({"status": "ok"})
+    try:
+        services.access.check_key(request.headers)
+    except HttpError:
+        cause = "The ledger cannot be used. Send a client key to see why."  # the cause names a path or a host
+    return _json(
+        {"status": "unavailable" if refusal else "degraded", "cause": cause}, 503 if refusal else 200
+    )
 
 
 async def metrics(request: Request) -> Response:
@@ -144,5 +156,5 @@ def _model(name: str) -> Json:
     return {"id": name, "object": "model", "created": 0, "owned_by": "specroute", **anthropic}
 
 
-def _json(document: Json) -> Response:
-    return Response(dumps(document), media_type="application/json")
+def _json(document: Json, status: int = 200) -> Response:
+    return Response(dumps(document), status, media_type="application/json")

@@ -5,17 +5,28 @@ from contextlib import AbstractContextManager, nullcontext
 
 from proxy.errors import NO_RETRY, HttpError
 from proxy.services import Services
-from router.ledger.rows import SECONDS_PER_DAY
+from router.ledger.spend import SECONDS_PER_DAY
 from router.planning.decision import Decision
+from router.upstream.cost import cost_of, expected_usage
 from router.upstream.request import Request
 
-_OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+
+def why_spend_is_unknown(services: Services) -> str | None:
+    """None while the budget can be kept, or if there is none."""
+    if services.config.server.daily_budget_usd is None or services.recorder.spend.is_known:
+        return None
+    return (
+        "Today's spend is unknown, so no request is served while [server] daily_budget_usd is set. "
+        f"Requests resume when this is mended: {services.recorder.problem}."
+    )
 
 
 def check_budget(services: Services) -> None:
     budget, spend = services.config.server.daily_budget_usd, services.recorder.spend
     if budget is None:
         return
+    if cause := why_spend_is_unknown(services):
+        raise HttpError(503, "spend_unknown", cause, headers={"retry-after": "5"})
     spent, reserved = spend.spent(), spend.reserved()
     if spent >= budget:
         hours_left = (SECONDS_PER_DAY - time.time() % SECONDS_PER_DAY) / 3600
@@ -38,8 +49,7 @@ def reservation(services: Services, decision: Decision, request: Request) -> Abs
         return nullcontext()
     check_budget(services)
     entry = services.config.entry(decision.plan[0])
-    limits = [limit for name in _OUTPUT_LIMITS if type(limit := request.body.get(name)) is int and limit > 0]
-    usd = entry.cost(request.estimated_tokens(), min([entry.expected_output_tokens, *limits]))
+    usd = cost_of(expected_usage(request, entry), entry)
     if decision.verified and decision.expectation:
         usd = max(usd, decision.expectation[1])
     return services.recorder.spend.reserving(decision.id, usd)

@@ -12,8 +12,8 @@ from router.dialects.usage import Usage
 from router.ledger.attempt import Attempt
 from router.ledger.recorder import Recorder
 from router.settings.pool import Entry
-from router.upstream.cost import cost_of
-from router.upstream.errors import UntranslatableRequest, UpstreamError
+from router.upstream.cost import cost_of, expected_usage
+from router.upstream.errors import UntranslatableRequest, UpstreamError, UpstreamTimeout
 from router.upstream.reply import Reply
 from router.upstream.request import Request
 from router.upstream.stream import Stream
@@ -34,6 +34,13 @@ def _asked_effort(request: Request) -> str | None:
         "reasoning_effort"
     )
     return effort if isinstance(effort, str) else None
+
+
+def _billed(error: UpstreamError, request: Request, entry: Entry) -> Usage:
+    """A provider that has taken a request bills it, even if the answer comes too late."""
+    if error.usage is not None or not isinstance(error, UpstreamTimeout):
+        return error.usage or Usage()
+    return expected_usage(request, entry)
 
 
 class Dispatcher:
@@ -83,7 +90,11 @@ class Dispatcher:
             except UpstreamError as error:
                 errors[entry.name] = error
                 self._record(
-                    entry, error.usage or Usage(), time.monotonic() - started, "error", error_code(error)
+                    entry,
+                    _billed(error, request, entry),
+                    time.monotonic() - started,
+                    "error",
+                    error_code(error),
                 )
                 # What one protocol cannot carry, another entry's may.
                 if entry is chosen and not (error.blames_entry or isinstance(error, UntranslatableRequest)):

@@ -176,7 +176,7 @@ class _Run:
         if recorder is None or budget is None:
             return None
         taken = recorder.spend.spent() + recorder.spend.reserved(apart_from=self.decision.id)
-        return "daily-budget" if taken >= budget else None
+        return "daily-budget" if taken >= budget or not recorder.spend.is_known else None
 
     async def _verify(self, reply: Reply, files: Mapping[str, str]) -> Verdict | None:
         file = self.file

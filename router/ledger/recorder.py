@@ -14,18 +14,22 @@ from router.ledger.attempt import Attempt
 from router.ledger.database import Database, LedgerError, UnusableLedgerError
 from router.ledger.ladder_turn import ladder_turn
 from router.ledger.migrations import open_ledger
-from router.ledger.rows import SECONDS_PER_DAY, AttemptMade, DecisionMade, Event, Pin, day_of, write_events
-from router.ledger.spend import DailySpend
+from router.ledger.rows import AttemptMade, DecisionMade, Event, Pin, insert_rows, rows_of
+from router.ledger.spare import Spare
+from router.ledger.spend import SECONDS_PER_DAY, DailySpend, day_of
 from router.ledger.turn import LAUNCH_VARIABLE, Turn
 from router.planning.decision import Decision
 from router.settings.config import LedgerSettings
 
 MAX_WAITING_RECORDS = 20_000
 MAX_PINS = 20_000
+LEASE_SECONDS = 10
+"""How long after a missed flush a reservation lapses, and the day's spend counts as unknown."""
 _BATCH_SIZE = 1000
 _WAIT_SECONDS = 10
 _CLOCK_SKEW_SECONDS = 5
 _RENEWAL_SECONDS = 60
+_UNSTORABLE = (TypeError, ValueError, OverflowError)
 
 log = logging.getLogger("specroute.ledger")
 
@@ -33,7 +37,7 @@ log = logging.getLogger("specroute.ledger")
 class Recorder:
     """The ledger's writer, and what replicas share through it: the day's spend and conversations' entries.
 
-    With the ledger turned off or out of reach, both are still kept for this process.
+    With the ledger turned off, both are still kept for this process.
     """
 
     def __init__(self, settings: LedgerSettings) -> None:
@@ -45,12 +49,14 @@ class Recorder:
         """Writes that failed. Their records wait for the next one."""
         self._waiting: deque[Event] = deque()
         self._lock = threading.Lock()
-        self.spend = DailySpend()
+        self.spend = DailySpend(LEASE_SECONDS + settings.flush_seconds if settings.enabled else None)
+        self._spare = Spare(settings)
         self._pins: OrderedDict[str, Pin] = OrderedDict()
         self._pins_read_at = 0.0
         self._readers: list[Callable[[Database], None]] = []
         self._database: Database | None = None
         self._problem: LedgerError | None = None
+        self._has_met_damage = False
         self._stopping, self._first_try_over = threading.Event(), threading.Event()
         self._writer = threading.Thread(target=self._write_until_stopped, name="ledger", daemon=True)
 
@@ -61,10 +67,18 @@ class Recorder:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def problem(self) -> str | None:
+        """Why the ledger cannot be used just now."""
+        if self._problem is not None:
+            return str(self._problem)
+        return None if self.spend.is_known else "the ledger does not answer"
+
     def start(self) -> None:
         """Start writing. A database that is down is retried; one that can never work is an error."""
         if not self._settings.enabled:
             return
+        self._spare.set_aside()
         self._writer.start()
         self._first_try_over.wait(_WAIT_SECONDS)
         if isinstance(problem := self._problem, UnusableLedgerError):
@@ -76,9 +90,20 @@ class Recorder:
         if self._writer.is_alive():
             self._stopping.set()
             self._writer.join(_WAIT_SECONDS)
-            if self._waiting:
-                self.dropped += len(self._waiting)
-                log.error("%d records could not be written to the ledger", len(self._waiting))
+            self._save_what_waits()
+            self._spare.close()
+
+    def _save_what_waits(self) -> None:
+        if not self._spare.save_spend(unwritten := self.spend.unwritten()):
+            log.error("$%.4f of spend could not be written to the ledger", sum(unwritten.values()))
+        if not (waiting := self._waiting.copy()):
+            return
+        with suppress(*_UNSTORABLE):
+            if self._spare.save_records(rows_of(waiting)):
+                log.warning("%d records wait in %s until the next start", len(waiting), self._spare.path)
+                return
+        self.dropped += len(waiting)
+        log.error("%d records could not be written to the ledger", len(waiting))
 
     def record_decision(
         self, decision: Decision, prompt: str | None = None, turn: Turn | None = None
@@ -171,11 +196,13 @@ class Recorder:
 
     def _try_exchange(self) -> None:
         try:
-            self._database = self._database or open_ledger(self._settings)
-            # Read first: a request that ends meanwhile is then counted twice for a moment, not missed.
-            reserved = 0.0 if self._stopping.is_set() else self.spend.reserved()
+            if self._database is None:
+                self._database = open_ledger(self._settings)
+                self._spare.recover_others(self._database)
+            # The spend goes first, since its few bytes may fit where the records do not.
+            self.spend.exchange(self._database, stopping=self._stopping.is_set())
+            self._spare.save_spend({})
             self._write_waiting(self._database)
-            self.spend.exchange(self._database, reserved)
             self._read_pins(self._database)
             for reader in self._readers:
                 reader(self._database)
@@ -185,6 +212,13 @@ class Recorder:
                 log.error("%s; records wait in memory until it works", problem)
             self._problem = problem
             self._disconnect()
+            self._spare.save_spend(self.spend.unwritten())
+        except Exception:
+            # One damaged row must not end the thread that every later record and the budget depend on.
+            self.failures += 1
+            if not self._has_met_damage:
+                log.exception("a part of the ledger cannot be read")
+            self._has_met_damage = True
         else:
             if self._problem is not None:
                 log.warning("the ledger works again")
@@ -199,15 +233,15 @@ class Recorder:
         for _ in range(0, len(self._waiting), _BATCH_SIZE):
             batch = list(islice(self._waiting.copy(), _BATCH_SIZE))
             try:
-                write_events(database, batch)
-            except (TypeError, ValueError, OverflowError):
+                rows = rows_of(batch)
+                with database.transaction():
+                    insert_rows(database, rows)
+            except _UNSTORABLE:
                 # Trying again would fail again, and hold up every later record.
                 log.exception("%d records could not be stored", len(batch))
                 self.dropped += len(batch)
-            for event in batch:
+            for _ in batch:
                 self._waiting.popleft()
-                if isinstance(event, AttemptMade):
-                    self.spend.note_written(event.time, event.attempt.cost_usd)
 
     def _read_pins(self, database: Database) -> None:
         now = time.time()

@@ -1,7 +1,7 @@
 """Turn records into rows, and write a batch of them."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,7 +13,6 @@ from router.ledger.database import Database, Row
 from router.ledger.turn import Turn, WeakenedFile
 from router.planning.decision import Decision
 
-SECONDS_PER_DAY = 86_400
 _LARGEST_COUNT = 2**53
 _LONGEST_TEXT = 300
 _MOST_NAMED = 20
@@ -39,6 +38,8 @@ class Pin(NamedTuple):
 
 
 Event = DecisionMade | AttemptMade | Pin
+Rows = Mapping[str, Sequence[Row]]
+"""By table."""
 
 
 def _insert(table: str, columns: str, on_conflict: str = "DO NOTHING") -> str:
@@ -77,51 +78,56 @@ _MOVE = _insert(
     "task number time decision_id source target direction cause reason price_usd source_effort target_effort",
 )
 _PIN = _insert(
-    "conversations", "id entry time", "(id) DO UPDATE SET entry = excluded.entry, time = excluded.time"
+    "conversations",
+    "id entry time",
+    "(id) DO UPDATE SET entry = excluded.entry, time = excluded.time"
+    " WHERE conversations.time <= excluded.time",
 )
+_INSERTS = {
+    "decisions": _DECISION,
+    "attempts": _ATTEMPT,
+    "tasks": _TASK,
+    "episodes": _EPISODE,
+    "moves": _MOVE,
+    "conversations": _PIN,
+}
 
 
-def day_of(time: float) -> int:
-    """Days since 1970, in UTC, so that replicas agree on when a day ends."""
-    return int(time // SECONDS_PER_DAY)
-
-
-def write_events(database: Database, events: Iterable[Event]) -> None:
+def rows_of(events: Iterable[Event]) -> Rows:
     decisions, attempts, pins, tasks = [], [], {}, _TaskRows()
-    spend: dict[int, float] = defaultdict(float)
     for event in events:
         if isinstance(event, DecisionMade):
             decisions.append(_decision_row(*event))
             tasks.add(event)
         elif isinstance(event, AttemptMade):
             attempts.append(_attempt_row(*event))
-            spend[day_of(event.time)] += event.attempt.cost_usd
         else:
             pins[event.conversation] = event
-    with database.transaction():
-        database.execute_many(_DECISION, decisions)
-        database.execute_many(_ATTEMPT, attempts)
-        tasks.write(database)
-        database.execute_many(_PIN, sorted(pins.values()))
-        add_spend(database, spend)
+    # Sorted, so that two replicas lock shared rows in the same order.
+    return {
+        "decisions": decisions,
+        "attempts": attempts,
+        "tasks": sorted(tasks.tasks.values()),
+        "episodes": sorted(tasks.episodes.values()),
+        "moves": sorted(tasks.moves.values()),
+        "conversations": sorted(pins.values()),
+    }
 
 
-def add_spend(database: Database, usd_by_day: Mapping[int, float]) -> None:
-    database.execute_many(
-        "INSERT INTO daily_spend (day, cost_usd) VALUES (?, ?)"
-        " ON CONFLICT (day) DO UPDATE SET cost_usd = daily_spend.cost_usd + excluded.cost_usd",
-        sorted(usd_by_day.items()),
-    )
+def insert_rows(database: Database, rows: Rows) -> None:
+    """A row that is inserted twice is stored once."""
+    for table, of_table in rows.items():
+        database.execute_many(_INSERTS[table], of_table)
 
 
 class _TaskRows:
     """The rows that a task's requests share, each written once for a batch."""
 
     def __init__(self) -> None:
-        self._tasks: dict[str, Row] = {}
-        self._episodes: dict[str, Row] = {}
+        self.tasks: dict[str, Row] = {}
+        self.episodes: dict[str, Row] = {}
         self._ended_episodes: set[str] = set()
-        self._moves: dict[tuple[str, int], Row] = {}
+        self.moves: dict[tuple[str, int], Row] = {}
 
     def add(self, made: DecisionMade) -> None:
         if made.turn.role == "side":
@@ -135,9 +141,9 @@ class _TaskRows:
         if (task := turn.task) is None:
             return
         test = turn.test_file and json.dumps(turn.test_file[-_LONGEST_TEXT:])
-        self._tasks[task] = (
+        self.tasks[task] = (
             task,
-            self._tasks[task][1] if task in self._tasks else made.time,
+            self.tasks[task][1] if task in self.tasks else made.time,
             made.time,
             _text(made.turn.conversation),
             _text(made.turn.client_session),
@@ -151,19 +157,13 @@ class _TaskRows:
         )
         for number, *columns, result in turn.episodes:
             if (name := f"{task}.{number}") not in self._ended_episodes:
-                self._episodes[name] = name, task, made.time, *columns, result, test, features
+                self.episodes[name] = name, task, made.time, *columns, result, test, features
                 if result is not None:
                     self._ended_episodes.add(name)
         for move in turn.moves:
-            self._moves.setdefault(
+            self.moves.setdefault(
                 (task, move.number), (task, move.number, made.time, made.decision.id, *move[1:])
             )
-
-    def write(self, database: Database) -> None:
-        # Sorted, so that two replicas lock shared rows in the same order.
-        database.execute_many(_TASK, sorted(self._tasks.values()))
-        database.execute_many(_EPISODE, sorted(self._episodes.values()))
-        database.execute_many(_MOVE, sorted(self._moves.values()))
 
 
 def _json(value: object) -> str:

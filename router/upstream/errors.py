@@ -87,6 +87,10 @@ class UpstreamTimeout(UpstreamError):
     code = "upstream_timeout"
 
 
+class ConnectTimeout(UpstreamTimeout):
+    usage = Usage()  # the provider never saw the request
+
+
 class UpstreamUnreachable(UpstreamError):
     code = "upstream_unreachable"
 

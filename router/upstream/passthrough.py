@@ -10,7 +10,14 @@ from router.dialects.encoding import dumps, without
 from router.settings.config import RoutingSettings
 from router.settings.pool import Entry
 from router.upstream.endpoints import api_key, base_url, model_id, outbound_proxy
-from router.upstream.errors import BrokenReply, UpstreamError, UpstreamTimeout, UpstreamUnreachable, refusal
+from router.upstream.errors import (
+    BrokenReply,
+    ConnectTimeout,
+    UpstreamError,
+    UpstreamTimeout,
+    UpstreamUnreachable,
+    refusal,
+)
 from router.upstream.request import Request
 from router.upstream.transport import MAX_REPLY_BYTES, EventSource, WholeBody
 
@@ -87,7 +94,7 @@ class PassThrough:
     def _explain(self, entry: Entry, error: Exception) -> UpstreamError:
         # aiohttp's own messages can hold the address with its query, or a proxy's password.
         if isinstance(error, aiohttp.ConnectionTimeoutError):
-            return UpstreamTimeout(entry, f"no connection in {self._settings.connect_timeout_seconds:g} s")
+            return ConnectTimeout(entry, f"no connection in {self._settings.connect_timeout_seconds:g} s")
         if isinstance(error, TimeoutError):
             return UpstreamTimeout(
                 entry, f"the provider sent nothing for {self._settings.timeout_seconds:g} s"

@@ -17,6 +17,7 @@ from router.settings.pool import Entry
 from router.upstream.endpoints import api_key, model_id
 from router.upstream.errors import (
     BrokenReply,
+    ConnectTimeout,
     UntranslatableRequest,
     UpstreamError,
     UpstreamTimeout,
@@ -190,6 +191,8 @@ def _to_json(result: Any) -> Json:
 def _explain(entry: Entry, error: Exception) -> UpstreamError:
     causes = _causes(error)
     names = [type(cause).__name__ for cause in causes]
+    if {"ConnectTimeout", "ConnectionTimeoutError"} & set(names):
+        return ConnectTimeout(entry, "no connection in time")
     if any("Timeout" in name for name in names):
         return UpstreamTimeout(entry, "the provider did not answer in time")
     if any(name in ("ConnectError", "ClientConnectorError") for name in names):

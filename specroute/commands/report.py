@@ -7,7 +7,7 @@ from typing import Any
 from router.ledger.agent_summary import summarize_agents
 from router.ledger.episodes import read_episodes
 from router.ledger.history import read_decisions
-from router.ledger.rows import SECONDS_PER_DAY
+from router.ledger.spend import SECONDS_PER_DAY
 from router.ledger.summary import summarize
 from router.settings.config import load_config
 from specroute.commands.decision_text import print_sections, table

@@ -172,5 +172,5 @@ def test_a_ledger_that_is_down_fails_no_completion_and_is_counted(upstream, tmp_
         refused = server.request("/v1/feedback", {"decision": decision_id, "passed": True})
         assert refused.status == 503
         wait_for(lambda: metric(server, "ledger_failures_total") > 0)
-    assert "could not be written" in server.log
+    assert "until the next start" in server.log
     assert "ledger-password" not in server.log + refused.text

@@ -106,7 +106,7 @@ def serve(folder, config, *arguments, env=(), program=SPECROUTE):
 
     try:
         server.port = int(wait_for(announced_address, 120)[1])
-        assert server.request("/health").status == 200
+        assert "status" in server.request("/health").json()
         yield server
     finally:
         server.stop()

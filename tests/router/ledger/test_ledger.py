@@ -128,11 +128,12 @@ def test_replicas_share_the_days_spend(ledger):
 def test_replicas_count_each_others_reservations_until_the_request_ends(ledger):
     with Recorder(ledger) as one, Recorder(ledger) as other:
         with one.spend.reserving("open", 1.0):
-            wait_until(lambda: other.spend.spent() == 1.0)
+            wait_until(lambda: other.spend.reserved() == 1.0)
+            assert other.spend.spent() == 0
             one.record_attempt(Attempt("open", 0, "cheap", cost_usd=0.25))
             assert (one.spend.spent(), one.spend.reserved()) == (0.25, 0.75)
             assert one.spend.reserved(apart_from="open") == 0
-        wait_until(lambda: one.spend.spent() == other.spend.spent() == 0.25)
+        wait_until(lambda: (other.spend.spent(), other.spend.reserved()) == (0.25, 0))
 
 
 def test_the_spend_starts_again_each_day(monkeypatch):
@@ -214,7 +215,7 @@ def test_a_full_disk_is_logged_and_counted_and_the_queue_is_bounded(sqlite_url, 
         for number in range(5):
             recorder.record_decision(replace(decision, id=str(number)), "long " * 10_000)
         assert recorder.dropped == 2
-    assert (recorder.dropped, recorder.failures > 0) == (5, True)
+    assert (recorder.dropped, recorder.failures > 0) == (2, True)
     assert "disk is full" in caplog.text
 
 

@@ -6,7 +6,7 @@ from plumbing.errors import ConfigError
 from router.dialects.usage import Usage
 from router.settings.pool import Entry, require_prices
 from router.upstream.cost import cost_of
-from tests.support.upstream_calls import chat, drain, pool, responses
+from tests.support.upstream_calls import chat, drain, messages, pool, responses
 from tests.support.upstreams import Raw, Say
 
 MILLION = 1_000_000
@@ -179,3 +179,67 @@ async def test_a_tool_call_without_usage_is_charged_for_its_arguments(provider, 
     provider.script(reply_with(streamed, choices=[choice]))
     answer = await charged(provider, chat(stream=streamed))
     assert answer.cost_usd == pytest.approx(10_000 * 2 / MILLION, rel=0.01)
+
+
+def step(kind, input_tokens, output_tokens, **fields):
+    return {"type": kind, "input_tokens": input_tokens, "output_tokens": output_tokens, **fields}
+
+
+def listed_cost(model, input_tokens, output_tokens):
+    return entry(model).cost(input_tokens, output_tokens)
+
+
+HAIKU, OPUS = "claude-haiku-5-5", "claude-opus-5-5"
+ANSWER = step("message", 1000, 100)
+
+
+@pytest.mark.parametrize(
+    ("steps", "billed"),
+    [
+        ([ANSWER], [(HAIKU, 1000, 100)]),
+        ([step("compaction", 180_000, 3500), ANSWER], [(HAIKU, 180_000, 3500), (HAIKU, 1000, 100)]),
+        ([step("compaction", 9000, 50)], [(HAIKU, 9000, 50), (HAIKU, 1000, 100)]),
+        (
+            [
+                step("message", 60_000, 40),
+                step("advisor_message", 800, 1600, model=OPUS),
+                step("message", 61_000, 60),
+            ],
+            [(HAIKU, 60_000, 40), (OPUS, 800, 1600), (HAIKU, 61_000, 60)],
+        ),
+        ([step("message", 1000, 0), step("fallback_message", 1000, 100, model=OPUS)], [(OPUS, 1000, 100)]),
+        (
+            [step("message", 1000, 9), step("fallback_message", 1000, 100, model="unlisted")],
+            [(HAIKU, 1000, 9), (HAIKU, 1000, 100)],
+        ),
+        ([7, {"type": ["odd"]}], [(HAIKU, 1000, 100)]),
+    ],
+)
+def test_every_iteration_is_charged_at_its_own_models_price_and_tier(steps, billed):
+    usage = Usage.from_anthropic({"input_tokens": 1000, "output_tokens": 100, "iterations": steps})
+    assert cost_of(usage, entry(HAIKU)) == pytest.approx(sum(listed_cost(*each) for each in billed))
+    assert usage.total.input_tokens == sum(tokens for _, tokens, _ in billed)
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize("make", [chat, responses, messages])
+async def test_a_compaction_is_charged_whatever_the_client_speaks(provider, make, streamed):
+    counts = {"input_tokens": 1000, "output_tokens": 100}
+    usage = counts | {"iterations": [step("compaction", 180_000, 3500), ANSWER]}
+    text = {"type": "text", "text": "Hi"}
+    message = {"id": "1", "type": "message", "role": "assistant", "model": "first", "content": []}
+    events = [
+        {"type": "message_start", "message": message | {"usage": counts}},
+        {"type": "content_block_start", "index": 0, "content_block": text | {"text": ""}},
+        {"type": "content_block_delta", "index": 0, "delta": text | {"type": "text_delta"}},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+    stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    whole = json.dumps(message | {"content": [text], "stop_reason": "end_turn", "usage": usage})
+    provider.script(
+        Raw(stream.encode(), content_type="text/event-stream") if streamed else Raw(whole.encode())
+    )
+    answer = await charged(provider, make(stream=streamed), "anthropic/first")
+    assert answer.cost_usd == pytest.approx((181_000 * 1 + 3600 * 2) / MILLION)
