@@ -10,6 +10,8 @@ from router.settings.config import RoutingSettings
 from router.settings.efforts import LEVELS, keeps_cache
 from router.settings.pool import Entry
 
+# However dear the others are, no task starts on an entry with under this share of the best chance.
+_STARTER_LEAST_SHARE = 0.5
 # A worker must pass nearly two tasks in three by itself, and not many fewer than the entry that it relieves.
 _WORKER_LEAST_CHANCE, _WORKER_MOST_GAP = 0.64, 0.1
 # A smaller saving is lost in the doubt about the figures.
@@ -179,7 +181,9 @@ def _strong(
     known = [rung for rung in rungs if estimates[rung.name].chance is not None]
     if not known:
         return first
-    worthiest = max(known, key=lambda entry: _worth(estimates[entry.name], routing))
+    least_chance = _STARTER_LEAST_SHARE * max(estimates[rung.name].chance or 0.0 for rung in known)
+    able = [rung for rung in known if (estimates[rung.name].chance or 0.0) >= least_chance]
+    worthiest = max(able, key=lambda entry: _worth(estimates[entry.name], routing))
     # No figure says that the user's first choice is worse, and its price says that it is better.
     is_unmeasured_above = estimates[first.name].chance is None and ordered.index(first) > ordered.index(
         worthiest

@@ -6,16 +6,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from router.dialects.usage import Usage
 from router.settings.efforts import LEVELS, effort_sent
 from router.settings.model_lines import line_and_version
 from router.settings.pool import Entry
-from router.upstream.cost import cost_of
 
 FIGURES_PATH = Path(__file__).with_suffix(".json")
 
 # A task is priced at this many points of its growing context, so that long-context prices count.
 _STAGES = 8
+# Nearly all of an agent's input is cached, so a model that the catalog does not list gets the usual discount.
+_USUAL_CACHE_PRICE = 0.1
 
 
 class Figures(NamedTuple):
@@ -99,16 +99,21 @@ def usual_task_usd(entry: Entry) -> float:
 def task_usd(entry: Entry, figures: Figures) -> float:
     """The context grows evenly to twice its mean, and what is not read from the cache is written to it."""
     cached_share = figures.cached_tokens / figures.input_tokens
-    output = round(figures.output_tokens / figures.steps)
     total = 0.0
     for stage in range(_STAGES):
-        context = round(figures.input_tokens / figures.steps * (2 * stage + 1) / _STAGES)
-        cached = round(context * cached_share)
-        total += cost_of(Usage(context, output, cached, cache_write_tokens=context - cached), entry)
+        context = figures.input_tokens / figures.steps * (2 * stage + 1) / _STAGES
+        total += _call_usd(entry, context, cached_share, figures.output_tokens / figures.steps)
     return total * figures.steps / _STAGES
 
 
 def reading_usd(entry: Entry, tokens: int, warm: bool) -> float:
     """What a history costs on an entry that has it in its prompt cache, or that must write it there."""
-    usage = Usage(tokens, cached_tokens=tokens) if warm else Usage(tokens, cache_write_tokens=tokens)
-    return cost_of(usage, entry)
+    return _call_usd(entry, tokens, cached_share=float(warm))
+
+
+def _call_usd(entry: Entry, context: float, cached_share: float, output: float = 0) -> float:
+    prices, cached = entry.token_prices, context * cached_share
+    rest = prices.cost(cache_write=context - cached, output=output, prompt_tokens=context)
+    if entry.info is None:
+        return rest + prices.cost(input=cached * _USUAL_CACHE_PRICE)
+    return rest + prices.cost(cache_read=cached, prompt_tokens=context)

@@ -114,6 +114,12 @@ def test_an_unmeasured_entry_tops_measured_ones_only_if_it_is_dearer_than_all():
     assert line_up([dear, *measured], RoutingSettings()).strong == dear
 
 
+def test_no_price_makes_a_task_start_on_an_entry_that_nearly_always_fails():
+    weak = entry("weak", 0.001, prior="gpt-5.6-luna")
+    dear = entry("dear", 0.5, prior="claude-sonnet-5", input_price=100)
+    assert line_up([weak, dear], RoutingSettings()).strong == dear
+
+
 def test_a_lone_entry_plays_every_part():
     lineup = line_up([only := entry("only", 0.01)], RoutingSettings())
     assert lineup.strong == lineup.cheap_start == lineup.cheapest == lineup.best == only
@@ -140,3 +146,4 @@ def test_a_task_is_priced_with_the_cache_and_the_long_context_prices():
     short, long = Figures(0.5, 100, 4e6, 4e6, 0), Figures(0.5, 2, 4e6, 4e6, 0)
     assert task_usd(haiku, short) == pytest.approx(4 * 0.01)
     assert task_usd(haiku, long) == pytest.approx(4 * 0.05)
+    assert task_usd(entry("unlisted", 0, input_price=2), short) == pytest.approx(4 * 0.2)
