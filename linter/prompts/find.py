@@ -173,7 +173,9 @@ class _Search:
         """People also close a fence at the end of the code's last line, or go on writing after it."""
         run = f"{marks[0]}{{{len(marks)},}}+"
         pattern = re.compile(rf"(?m)^[ \t]*+{run}(?![\w`~])|(?<=[;)}}]){run}(?![^\s.])")
-        closing = search(pattern, self.text, start)
+        first = self.text.find(marks, start)  # far quicker than the pattern, which starts with no literal
+        line = max(start, self.text.rfind("\n", start, first) + 1)
+        closing = search(pattern, self.text, line) if first >= 0 else None
         return closing.span() if closing else (len(self.text), len(self.text))
 
     def edit(self, opening: re.Match[str]) -> Step:
