@@ -30,7 +30,9 @@ from linter.rule import Evidence, Finding, Rule, quote
 _CHANGES = ("assignment_expression", "augmented_assignment_expression", "update_expression", "new_expression")
 _BRANCHES = ("if_statement", "switch_statement", "try_statement", "ternary_expression")
 _QUESTION = r"(?:is|has|can|get|to|format|parse|calculate|compute|validate)(?:[A-Z]|$)"
-_MAX_CONFLICTS = 50  # each takes a walk over the code between its tests
+# Each conflict takes a walk over the code between its tests.
+_MAX_CONFLICTS = 20
+_MAX_BYTES_APART = 50_000
 
 
 class _Demand(NamedTuple):
@@ -95,7 +97,7 @@ def _nothing_changes_between(earlier: _Demand, later: _Demand, spec: Spec) -> bo
     start, end = earlier.case.start, later.case.end
     if earlier.case.suites != later.case.suites and any(b.kind == "hook" and b.suites for b in spec.blocks):
         return False
-    if any(name.endswith("Once") for name in spec.facts.called):
+    if end - start > _MAX_BYTES_APART or any(name.endswith("Once") for name in spec.facts.called):
         return False
     declarations = {block.call.first() for block in spec.blocks if block.kind != "hook"}
     checks = {found.end for case in spec.facts.cases for found in case.expectations}

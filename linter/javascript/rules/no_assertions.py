@@ -75,6 +75,7 @@ class _AssertionSearch:
         }
         self._own_modules = {found.module for found in spec.source.imports if found.is_own_code}
         self._helpers: dict[Binding, bool] = {}
+        self._shown: dict[Node, bool] = {}
 
     def may_assert(self, test: Block) -> bool:
         body = next((node for node in test.call.arguments if node.type in FUNCTIONS), None)
@@ -85,9 +86,10 @@ class _AssertionSearch:
         return not (takes_nothing or test.parameterized) or self._may_assert(body, _MAX_HELPER_DEPTH)
 
     def shows_one(self, node: Node) -> bool:
-        return any(
-            call.end in self._checks or re.search(_ASSERTING, call.name) for call in self._within(node)
-        )
+        if node not in self._shown:
+            calls = self._within(node)
+            self._shown[node] = any(c.end in self._checks or re.search(_ASSERTING, c.name) for c in calls)
+        return self._shown[node]
 
     def _within(self, node: Node) -> list[Call]:
         first, last = (bisect_left(self._ends, offset + 1) for offset in node.byte_range)

@@ -20,7 +20,10 @@ from linter.rule import Evidence, Finding, Rule
 
 
 def check(spec: Spec) -> Iterator[Finding]:
-    if "bun:test" in spec.facts.modules or spec.syntax.root.has_error:
+    may_have_one = any(
+        word in spec.syntax.data for word in (b"resolves", b"rejects", b"doesNotReject", b"poll")
+    )
+    if not may_have_one or "bun:test" in spec.facts.modules or spec.syntax.root.has_error:
         return
     for case in (spec.facts.setup, *spec.facts.cases):
         for expectation in () if case.skipped else case.expectations:
@@ -29,7 +32,9 @@ def check(spec: Spec) -> Iterator[Finding]:
                 _returns_a_promise(call)
                 and spec.syntax.ancestors(call.node)[0].type == "expression_statement"
             ):
-                is_counted = call.root == "t" and spec.syntax.data.find(b".plan(", case.start, case.end) >= 0
+                is_counted = (
+                    call.root == "t" and b".plan(" in spec.syntax.data[case.start : case.start + 4000]
+                )
                 if not is_counted:
                     message = "The test can pass before this assertion is checked. Put `await` before it."
                     yield Finding(call.start, call.end, message)

@@ -23,6 +23,7 @@ from linter.javascript.spec.literals import literal
 from linter.javascript.spec.reading import Spec
 from linter.rule import Evidence, Finding, Rule, quote
 
+_COUNT_REACH = 4000  # a test says near its start how many assertions it expects
 _FALSY = (("false", None), ("null", None), ("undefined", None), ("number", 0), ("string", ""))
 _TRUTHY_MATCHERS = ("toBeTruthy", "ok", "assert")
 _CONSTANT_MATCHERS = {"toBeNull": "null", "toBeUndefined": "undefined", "isTrue": "true", "isFalse": "false"}
@@ -72,9 +73,9 @@ def _marks_a_place(found: Assertion, test_start: int, spec: Spec) -> bool:
     around = [node for node in spec.syntax.ancestors(found.call.node) if node.start_byte >= test_start]
     if sum(node.type in ("statement_block", "arrow_function", "function_expression") for node in around) > 2:
         return True
-    test = spec.syntax.text(max(around, key=lambda node: node.end_byte - node.start_byte))
+    opening = spec.syntax.data[test_start : min(found.call.end, test_start + _COUNT_REACH)]
     is_branch = any(node.type in ("if_statement", "ternary_expression") for node in around)
-    return is_branch or any(word in test for word in (".plan(", ".assertions(", "@ts-expect-error"))
+    return is_branch or any(word in opening for word in (b".plan(", b".assertions(", b"@ts-expect-error"))
 
 
 def _holds_for_anything(found: Assertion, expectation: Expectation, spec: Spec) -> bool:
