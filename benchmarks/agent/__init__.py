@@ -1,1 +1,1 @@
-"""`specroute bench run --agent`: the ladder beside each single entry, in a small agent loop."""
+"""`specroute bench run --agent`: the ways through a task beside each single entry, in a small agent loop."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from benchmarks.agent.summary import ORDINARY, POLICIES
 from benchmarks.agent.workspace import TOOLS, Workspace, opening_messages
 from benchmarks.journal import ResumableLog, total_cost
 from benchmarks.paid_calls import BudgetedCaller, Call, CallSettings
@@ -41,10 +42,10 @@ _SENT_BACK = (
 _FENCE = "`" * 12
 
 
-def ladder_pool(config: Config, entries: Sequence[Entry]) -> Config:
-    """The configuration with only these entries to climb."""
+def agent_pool(config: Config, entries: Sequence[Entry]) -> Config:
+    """The configuration with only these entries to move among."""
     if not config.routing.ladder:
-        raise SpecrouteError("--agent measures the ladder, which [routing] ladder turns off")
+        raise SpecrouteError("--agent measures moves between entries, which [routing] ladder turns off")
     if toolless := [entry.name for entry in entries if not entry.takes_tools]:
         raise SpecrouteError(f"{', '.join(toolless)} cannot call tools; choose other entries with --models")
     routing = config.routing
@@ -59,12 +60,12 @@ class AgentRunner(Runner):
     def __init__(
         self, config: Config, jobs: Sequence[PlannedSample], journal: ResumableLog, turns: int
     ) -> None:
-        super().__init__(config, list(_with_ladder(jobs, config)), journal, corrections=0)
+        super().__init__(config, list(_with_policies(jobs, config)), journal, corrections=0)
         self._turns = turns
         self._router = Router(config)
 
     def due_calls(self) -> list[Call[SampleKey]]:
-        """For the estimate: the shortest loop, with the ladder on its dearest entry."""
+        """For the estimate: the shortest loop, with each policy on the dearest entry."""
         return [
             Call(job.blank.key, job.entry, [*opening_messages(job.task), {"content": job.task.source}], TOOLS)
             for job in self.unfinished()
@@ -89,7 +90,7 @@ class AgentRunner(Runner):
     async def _loop(self, job: PlannedSample, payer: BudgetedCaller, checker: Checker) -> None:
         workspace = Workspace(job.task, partial(_verify, checker, job.task))
         sample = replace(job.blank, answer="", agent=AgentLoop(abandoned_usd=total_cost(self._sample(job))))
-        messages, conversation = opening_messages(job.task), secrets.token_hex(8)
+        messages, conversation = opening_messages(job.task, sample.entry == ORDINARY), secrets.token_hex(8)
         for _ in range(self._turns):
             reply = await self._ask(sample, messages, conversation, payer)
             if reply is None:
@@ -114,7 +115,8 @@ class AgentRunner(Runner):
         self, sample: Sample, messages: list[Json], conversation: str, payer: BudgetedCaller
     ) -> Reply | UpstreamError | SpecrouteError | None:
         """No other entry stands in for one that fails, since that would blur the comparison."""
-        body = {"model": sample.entry, "messages": messages, "tools": list(TOOLS)}
+        model = AUTO if sample.entry in POLICIES else sample.entry
+        body = {"model": model, "messages": messages, "tools": list(TOOLS)}
         try:
             routed = await self._router.route(body, "chat", {"x-specroute-conversation": conversation})
         except NoFitError as error:
@@ -125,7 +127,7 @@ class AgentRunner(Runner):
         return await payer.make(Call(sample.key, entry, routed.body["messages"], TOOLS))
 
 
-def _with_ladder(jobs: Sequence[PlannedSample], config: Config) -> Iterator[PlannedSample]:
+def _with_policies(jobs: Sequence[PlannedSample], config: Config) -> Iterator[PlannedSample]:
     """Each task's loops stand together, so that a run that stops early has whole comparisons."""
     dearest = max(config.models, key=lambda entry: entry.cost(1000))
     pool = " ".join(sorted(f"{entry.model}:{entry.reasoning_effort or ''}" for entry in config.models))
@@ -133,7 +135,8 @@ def _with_ladder(jobs: Sequence[PlannedSample], config: Config) -> Iterator[Plan
         blank = replace(job.blank, variant=VARIANT, prompt=job.task.source, agent=AgentLoop())
         yield replace(job, blank=blank)
         if job.entry == dearest:
-            yield replace(job, blank=replace(blank, entry=AUTO, model=pool, reasoning_effort=None))
+            for policy in POLICIES:
+                yield replace(job, blank=replace(blank, entry=policy, model=pool, reasoning_effort=None))
 
 
 def _verify(checker: Checker, task: SuiteTask, code: str) -> Verdict:

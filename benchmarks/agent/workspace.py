@@ -30,11 +30,18 @@ TOOLS = (
 )
 
 
-def opening_messages(task: SuiteTask) -> list[Json]:
-    request = f"Write {_module(task)} so that the tests in {task.path.name} pass."
+def opening_messages(task: SuiteTask, ordinary: bool = False) -> list[Json]:
+    """An ordinary request leaves it to the instructions to name the tests that must pass."""
+    instructions, request = (
+        _INSTRUCTIONS,
+        f"Write {_module(task)} so that the tests in {task.path.name} pass.",
+    )
+    if ordinary:
+        instructions += f" It is {task.path.name}."
+        request = f"Build the feature that belongs in {_module(task)}."
     if task.harvest:
         request += f" {_CONTEXT} shows the project around it."
-    return [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": request}]
+    return [{"role": "system", "content": instructions}, {"role": "user", "content": request}]
 
 
 def _module(task: SuiteTask) -> str:
@@ -86,7 +93,7 @@ class Workspace:
 
 
 def _report(verdict: Verdict) -> str:
-    """It ends as Jest's does, so the ladder reads it as it would a client's own run."""
+    """It ends as Jest's does, so the router reads it as it would a client's own run."""
     failures = [
         f"● {failure.test or 'Test suite failed to run'}\n\n{failure.message}\n"
         for failure in verdict.failures[:_FAILURES_SHOWN]

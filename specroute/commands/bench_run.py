@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks.agent.loop import USUAL_TURNS, AgentRunner, ladder_pool
+from benchmarks.agent.loop import USUAL_TURNS, AgentRunner, agent_pool
 from benchmarks.agent.summary import summarize_loops
 from benchmarks.journal import ResumableLog
 from benchmarks.paid_calls import check_keys
@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--agent",
         action="store_true",
-        help="compare the ladder with each entry in a read, write and test loop",
+        help="compare a cheap start and a strong start with each entry alone, in a read, write and test loop",
     )
     add(
         "--turns",
@@ -82,7 +82,7 @@ def run(args: argparse.Namespace) -> int:
     journal = ResumableLog(args.out, _log_settings(args, config))
     runner: Runner
     if args.agent:
-        runner = AgentRunner(ladder_pool(config, entries), plan.jobs, journal, args.turns)
+        runner = AgentRunner(agent_pool(config, entries), plan.jobs, journal, args.turns)
         to_come = [f"That is for {USUAL_TURNS} turns a loop; each failed run adds two, up to {args.turns}."]
     else:
         runner = Runner(config, plan.jobs, journal, args.corrections)
