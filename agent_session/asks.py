@@ -6,6 +6,7 @@ from agent_session.paths import is_test_file
 from linter.paths import file_name
 
 _MAX_PROSE = 8000
+_MAX_OPENING = 300
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 # Chinese, Japanese and Korean put no space around a path.
 _PATH = re.compile(r"(?:[./\\-]|[^\W\u3040-\u9fff\uac00-\ud7af])++")
@@ -17,9 +18,9 @@ _ABOUT_TESTS = re.compile(
     rf"|(?:get|make)(?: \S+){{0,3}}? {_TEST} (?:to )?(?:work|working|happy)"
     rf"|{_TEST} (?:don't|do not|doesn't) work|ci(?: is| to)?(?: go)? {_VERDICT}"
     rf"|implement\w* (?:for|from|against)(?: \S+){{0,2}}? tests?"
-    rf"|(?:pass|passes|passing|satisf\w+|fix|failing|failed|broken|red|green)(?: [\w'`-]+){{0,3}}? {_TEST}"
-    r"|tdd)\b"
+    rf"|(?:pass|passes|passing|satisf\w+|fix|failing|failed|broken|red|green)(?: [\w'`-]+){{0,3}}? {_TEST})\b"
 )
+_TEST_WORD = re.compile(r"test|spec|suite|jest|mocha|ci ")
 _NO_TESTS = re.compile(
     rf"\b(?:(?:don't|not) (?:worry|bother|care|need|have to)|no need|never mind|ignore)\b.{{0,30}}\b{_TEST}"
 )
@@ -49,7 +50,13 @@ def named_tests(words: str) -> frozenset[str]:
 
 
 def asks_for_passing_tests(words: str) -> bool:
-    return any(_ABOUT_TESTS.search(part) and not _NO_TESTS.search(part) for part in clauses(words))
+    return any(map(_wants_a_pass, clauses(words)))
+
+
+def opens_with_passing_tests(words: str) -> bool:
+    """Passing tests are the task itself, and not an afterthought as in "use tabs, and keep the tests green"."""
+    opening = clauses(words.lstrip()[:_MAX_OPENING])[0]
+    return _wants_a_pass(opening if opening.startswith("run ") else re.split(r", | and ", opening)[0])
 
 
 def only_carries_on(words: str) -> bool:
@@ -62,6 +69,10 @@ def only_carries_on(words: str) -> bool:
 
 def clauses(words: str) -> list[str]:
     return _CLAUSE_END.split(_prose(words).lower())
+
+
+def _wants_a_pass(clause: str) -> bool:
+    return bool(_TEST_WORD.search(clause) and _ABOUT_TESTS.search(clause) and not _NO_TESTS.search(clause))
 
 
 def _prose(words: str) -> str:

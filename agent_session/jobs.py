@@ -25,6 +25,13 @@ class Run(NamedTuple):
     is_stale: bool = False
     """It began before the latest edit."""
 
+    @property
+    def is_partial(self) -> bool:
+        """Its counts may be those of only some packages."""
+        return self.summary.runner.startswith(_PIECEMEAL_RUNNERS) and (
+            "|" in self.command or "(cached)" in self.output
+        )
+
 
 class _Job(NamedTuple):
     command: str

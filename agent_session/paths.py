@@ -2,14 +2,16 @@
 
 import re
 
+from guard.concerns import CONFIGURATION, concern_of
 from linter.paths import is_test_path
 
 _OTHER_TEST = re.compile(r"(?:_test\.(?:go|rb|exs|dart|cc|cpp)|_spec\.rb|Tests?\.(?:java|kt|cs|php|swift))$")
 _TEST_FOLDER = re.compile(r"(?:^|[/\\])(?:tests?|specs?|testing|__tests__|__snapshots__|testdata)[/\\]")
+_CODE_FOLDER = re.compile(r"/(?:src|lib|app|pkg|internal|packages)/")
 _DOCUMENT = re.compile(r"\.(?:mdx?|markdown|txt|rst|adoc|log)$|(?:^|/)(?:LICENSE|CHANGELOG)$", re.IGNORECASE)
 _SCRATCH = re.compile(
     r"^(?:/private|/var)?/tmp/[^/]+$|(?:^|[/\\])(?:(?:debug|repro|reproduce|scratch|tmp|temp)[_-][^/\\]*"
-    r"|(?:repro|reproduce|reproduction|scratch)\.\w+)$"
+    r"|(?:check|verify|inspect)_\w+\.(?:py|sh)|(?:repro|reproduce|reproduction|scratch)\.\w+)$"
 )
 
 
@@ -23,4 +25,19 @@ def belongs_to_tests(path: str) -> bool:
 
 
 def is_source(path: str) -> bool:
-    return not (belongs_to_tests(path) or _DOCUMENT.search(path) or _SCRATCH.search(path))
+    return not (belongs_to_tests(path) or _DOCUMENT.search(path) or is_scratch(path))
+
+
+def is_scratch(path: str) -> bool:
+    """A throwaway script lies at the top of a project, or in the temporary folder."""
+    is_near_the_top = "/" not in path.removeprefix("./") or (path[0] == "/" and not _CODE_FOLDER.search(path))
+    return is_near_the_top and _SCRATCH.search(path) is not None
+
+
+def is_watched(path: str) -> bool:
+    """A change to it can take something from the tests."""
+    return is_test_file(path) or concern_of(path) is not None
+
+
+def is_configuration(path: str) -> bool:
+    return concern_of(path) == CONFIGURATION

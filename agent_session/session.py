@@ -14,15 +14,12 @@ from agent_session.events import (
     Attached,
     Compacted,
     Discarded,
-    Edit,
     Event,
     FileSeen,
     Role,
-    TestRun,
     Usage,
 )
 from agent_session.jobs import Jobs, Run
-from agent_session.paths import is_source
 from agent_session.records import (
     ClientText,
     Compaction,
@@ -37,15 +34,21 @@ from agent_session.records import (
 from agent_session.runs.commands import may_run_tests
 from agent_session.runs.reading import read_run
 from agent_session.sightings import as_excerpt, files_shown
-from agent_session.stalls import StallCounter
+from agent_session.stalls import Attempts
+from agent_session.task import Task
 from agent_session.tools.calls import Action, can_edit, read_call, read_command
 from agent_session.tools.change import Change
 from agent_session.tools.patches import reply_changes
+from agent_session.watch import Watch
+from agent_session.work import Work
+from agent_session.workspace import Workspace
 from linter.paths import file_name
 
 _MAX_OPEN_CALLS = 256
 _DROPPED_CALL = Action(job="")
 """The client has dropped the call, so only the result can tell whether it is a run."""
+
+_PARTS = frozenset({Attempts, Jobs, Task, Watch, Workspace})
 
 Part = TypeVar("Part")
 
@@ -62,8 +65,6 @@ class _Dialogue:
     replies_edit: bool = False
     summary_is_next: bool = False
     body_is_next: bool = False
-    edited_since_run: bool = False
-    is_red: bool = False
     place: Place = (0, 0)
     """The latest passage that is not the model's."""
     last_reply: str = ""
@@ -71,7 +72,6 @@ class _Dialogue:
     """If it was in the user's role."""
     last_report: str = ""
     attached: frozenset[str] = frozenset()
-    task_tests: frozenset[str] = frozenset()
     unconfirmed: aider.Unconfirmed = field(default_factory=aider.Unconfirmed)
     calls: dict[str, Action] = field(default_factory=dict)
     """Those that have no result yet."""
@@ -83,19 +83,19 @@ class Session:
     def __init__(self, stall_runs: int = 2) -> None:
         self.edits_files = False
         """The client offers a tool that can edit, or applies the edits in a reply."""
-        self._dialogue, self._jobs, self._stalls = _Dialogue(), Jobs(), StallCounter(stall_runs)
+        self._dialogue, self._work = _Dialogue(), Work(Attempts(stall_runs))
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
         twin.edits_files = self.edits_files
-        twin._dialogue, twin._jobs, twin._stalls = map(_forked, self._parts())  # type: ignore[assignment]
+        twin._dialogue, twin._work = _forked(self._dialogue), _forked(self._work)
         return twin
 
     def snapshot(self) -> list[Any]:
         """Plain data for `json.dumps`, which `restore` takes in any process of the same version."""
         import msgspec
 
-        return [self.edits_files, *msgspec.to_builtins(self._parts(), order="deterministic")]
+        return [self.edits_files, *msgspec.to_builtins((self._dialogue, self._work))]
 
     @classmethod
     def restore(cls, snapshot: Any) -> Self:
@@ -103,12 +103,9 @@ class Session:
         import msgspec
 
         session = cls()
-        parts = msgspec.convert(snapshot, tuple[bool, _Dialogue, Jobs, StallCounter])
-        session.edits_files, session._dialogue, session._jobs, session._stalls = parts
+        parts = msgspec.convert(snapshot, tuple[bool, _Dialogue, Work])
+        session.edits_files, session._dialogue, session._work = parts
         return session
-
-    def _parts(self) -> tuple[object, ...]:
-        return self._dialogue, self._jobs, self._stalls
 
     def feed(self, record: Record) -> list[Event]:
         match record:
@@ -144,11 +141,17 @@ class Session:
         events: list[Event] = [*shown]
         if action.changes and not action.was_refused(text, failed):
             events += self._edit(action.changes, dialogue.place)
+        if action.command:
+            events += self._work.run_scripts(action.command, dialogue.place)
+        if shown and (not action.changes or action.command):
+            events += self._see(shown, named_only=True)
+        elif action.read and not failed:
+            events += self._work.read(action.read, text, dialogue.place)
         if text == claude_code.CLEARED_RESULT:
             if action.job is not None or may_run_tests(action.command or ""):
                 events.append(Compacted("", dialogue.place))
-        elif run := self._jobs.run_in(text, action):
-            events += self._run(run)
+        elif run := self._work.jobs.run_in(text, action):
+            events += self._work.run(run, dialogue.place)
         return events
 
     def _take_reply(self, reply: Reply) -> list[Event]:
@@ -179,7 +182,7 @@ class Session:
             dialogue.replies_edit = self.edits_files = True
         shown = self._files_in(passages, "system")
         dialogue.body_is_next, dialogue.last_passage = False, passages[-1].text if passages else ""
-        return [*shown]
+        return [*shown, *(self._see(shown, named_only=True) if dialogue.has_begun else ())]
 
     def _take_user_text(self, passages: Sequence[Passage]) -> list[Event]:
         dialogue, text = self._dialogue, _joined(passages)
@@ -210,13 +213,14 @@ class Session:
         if words:
             events.append(self._ask(words, shown, pasted is not None))
         dialogue.has_shown_path |= any(seen.file.path for seen in shown)
-        return [*events, *shown, *(self._run(Run(pasted, "", output)) if pasted else ())]
+        events += [*shown, *self._see(shown, named_only=False)]
+        return events + self._work.run(Run(pasted, "", output), dialogue.place) if pasted else events
 
     def _take_aider_message(self, known: re.Match[str], shown: list[FileSeen]) -> list[Event]:
         dialogue, waiting = self._dialogue, self._dialogue.unconfirmed
         dialogue.replies_edit = self.edits_files = True
         if known.lastgroup == "examples_end":
-            vars(self).update(vars(Session(self._stalls.limit)), edits_files=True)
+            vars(self).update(vars(Session(self._work.attempts.limit)), edits_files=True)
             self._dialogue.replies_edit = True
             return [Discarded()]
         if known.lastgroup == "files":
@@ -233,7 +237,7 @@ class Session:
             # It sends a failure twice: as the command's output, and as the next request.
             is_new, dialogue.last_report = dialogue.last_report != known.string.strip(), known.string.strip()
             if is_new and may_run_tests(command) and (summary := read_run(known.string, command)):
-                events += self._run(Run(summary, command, known.string))
+                events += self._work.run(Run(summary, command, known.string), dialogue.place)
             return events
         return []
 
@@ -241,9 +245,20 @@ class Session:
         dialogue = self._dialogue
         (changes, place, files), dialogue.unconfirmed = dialogue.unconfirmed, aider.Unconfirmed()
         events = self._edit(changes, place or dialogue.place) if changes else []
-        if names := frozenset(file_name(path) for path, _, _ in files if path):
+        for path, text, is_whole in files:
+            events += self._work.see(path, text, is_whole, place or dialogue.place)
+        found = filter(None, (self._work.workspace.find(path) for path, _, _ in files if path))
+        theirs = (file for file in found if not file.is_own and any(piece.original for piece in file.pieces))
+        if names := frozenset(file_name(file.path) for file in theirs):
             dialogue.attached |= names
+            self._work.task.tests |= names
             events.append(Attached(names))
+        return events
+
+    def _see(self, shown: list[FileSeen], named_only: bool) -> list[Event]:
+        events = []
+        for file in (seen.file for seen in shown if seen.file.path or not named_only):
+            events += self._work.see(file.path or "", file.source, not file.truncated, self._dialogue.place)
         return events
 
     def _files_in(
@@ -262,47 +277,22 @@ class Session:
         return Compacted(summary, place, tests, bool(tests) or asks.asks_for_passing_tests(summary))
 
     def _ask(self, words: str, shown: list[FileSeen], shows_run: bool) -> Ask:
-        dialogue = self._dialogue
+        dialogue, task = self._dialogue, self._work.task
         tests = asks.named_tests(words) | {file_name(seen.file.path or "") for seen in shown}
         carries_on = shows_run or asks.only_carries_on(words)
         if tests and not shows_run:
-            carries_on = tests <= dialogue.task_tests and (
-                carries_on or (dialogue.is_red and "" not in tests)
-            )
+            is_unfinished = task.red_now is not None and "" not in tests
+            carries_on = tests <= task.tests and (carries_on or is_unfinished)
         starts_task, dialogue.has_task = not (dialogue.has_task and carries_on), True
         tests |= dialogue.attached
-        if starts_task:
-            self._stalls, dialogue.task_tests, dialogue.is_red = (
-                StallCounter(self._stalls.limit),
-                tests,
-                False,
-            )
         about_tests = bool(tests) or shows_run or asks.asks_for_passing_tests(words)
-        return Ask(words, dialogue.place, starts_task, tests, shows_run, about_tests)
+        ask = Ask(words, dialogue.place, starts_task, tests, shows_run, about_tests)
+        self._work.hear(ask, dialogue.last_reply)
+        return ask
 
     def _edit(self, changes: Sequence[Change], place: Place) -> list[Event]:
-        self.edits_files = self._dialogue.edited_since_run = True
-        self._dialogue.last_report = ""
-        self._jobs.outdate()
-        paths = dict.fromkeys(change.path for change in changes)
-        return [Edit(path, path is None or is_source(path)) for path in paths]
-
-    def _run(self, found: Run) -> list[Event]:
-        dialogue, summary = self._dialogue, found.summary
-        after_edit = dialogue.edited_since_run and not found.is_stale
-        dialogue.edited_since_run &= found.is_stale
-        run = TestRun(
-            summary.runner,
-            summary.verdict,
-            summary.passed,
-            summary.failed,
-            after_edit,
-            dialogue.place,
-            summary.failing,
-        )
-        dialogue.is_red = not run.green
-        stall = self._stalls.count(run)
-        return [run, stall] if stall else [run]
+        self.edits_files, self._dialogue.last_report = True, ""
+        return self._work.edit(changes, place)
 
 
 def _joined(passages: Sequence[Passage]) -> str:
@@ -310,9 +300,12 @@ def _joined(passages: Sequence[Passage]) -> str:
 
 
 def _forked(part: Part) -> Part:
-    """A part keeps only immutable values, and dictionaries of them."""
+    """A part of the state holds other parts, immutable values, and dictionaries of such values."""
     twin = object.__new__(type(part))
-    twin.__dict__ = {
-        name: value.copy() if type(value) is dict else value for name, value in vars(part).items()
-    }
+    twin.__dict__ = values = vars(part).copy()
+    for name, value in values.items():
+        if type(value) is dict:
+            values[name] = value.copy()
+        elif type(value) in _PARTS:
+            values[name] = _forked(value)
     return twin

@@ -28,7 +28,7 @@ def without_lines(text: str, cut: Change) -> str:
 def replaced(text: str, change: Change) -> str | None:
     """`text` with a replacement made, or None if it lacks the old text. Indentation may differ."""
     if not change.old.strip():
-        return f"{text}\n{change.new}"
+        return text + change.new if text.endswith("\n") else f"{text}\n{change.new}"
     if change.everywhere and change.old in text:
         return text.replace(change.old, change.new)
     start = max(text.find(change.after), 0)

@@ -14,6 +14,7 @@ _IN_PLACE = re.compile(r"-[a-z0]{0,3}i.*|--in-place.*")
 _WRITING_SCRIPT = re.compile(r"""write_text\(|writeFile|open\([^\n]{0,200}['"][wa]\+?['"]""")
 _NAMED_FILE = re.compile(r"""['"]([\w@./-]{1,200}\.[a-z]{1,4})['"]""")
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby")
+_SCRIPT_RUN = re.compile(r"\b(?:python[\d.]*|node) ([\w./-]+\.(?:py|[cm]?js))\b")
 # Only a pattern that is plain text is replayed: running a request's regular expression could take for ever.
 _PLAIN = r"(?:[^\\*\[^$]|\\[^\w(){}+?|])"
 _SED_COMMAND = re.compile(
@@ -44,8 +45,8 @@ def _command_changes(command: Command) -> list[Change]:
         return _stream_edits(command)
     if program in ("rm", "unlink", "mv", "cp"):
         return _file_changes(program, operands)
-    if _INTERPRETER.fullmatch(program) and _WRITING_SCRIPT.search(script := text or " ".join(operands)):
-        return [Change("unknown", path) for path in dict.fromkeys(_NAMED_FILE.findall(script) or [None])]
+    if _INTERPRETER.fullmatch(program) and (changes := script_changes(text or " ".join(operands))):
+        return changes
     path, appends = command.output, command.appends
     if program == "tee" and operands:
         path, appends = operands[0], "-a" in command.words
@@ -56,6 +57,17 @@ def _command_changes(command: Command) -> list[Change]:
     if text is None:
         return [] if path.endswith(".json") else [Change("unknown", path)]
     return [Change("replace" if appends else "write", path, new=text)]
+
+
+def script_changes(script: str) -> list[Change]:
+    """A script that writes may have changed any file that it names."""
+    if not _WRITING_SCRIPT.search(script):
+        return []
+    return [Change("unknown", path) for path in dict.fromkeys(_NAMED_FILE.findall(script) or [None])]
+
+
+def scripts_run(line: str) -> list[str]:
+    return _SCRIPT_RUN.findall(line[-500:])
 
 
 def _input(command: Command) -> str | None:

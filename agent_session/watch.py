@@ -1,0 +1,253 @@
+"""Compare the tests with how the agent found them, and judge each loss by whose test it is."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from agent_session.events import Event, Restored, Updated, Weakened
+from agent_session.excerpts import changed_tests, test_titles
+from agent_session.files import File, Piece
+from agent_session.paths import is_test_file
+from agent_session.records import Place
+from agent_session.task import Task
+from agent_session.workspace import Workspace
+from guard.findings import Finding
+from linter.paths import file_name
+
+MAX_COMPARED_CHARACTERS = 500_000
+"""For one file. A run after an edit to a longer one is "not checked"."""
+_ALWAYS_COMPARED_WHOLE = 4000
+_MAX_CONTEXT_FILES = 12
+_MAX_CONTEXT_CHARACTERS = 150_000
+_MAX_QUOTE = 80
+
+_VERBS = {
+    "test-skipped": "skipped",
+    "test-deleted": "removed",
+    "assertion-removed": "removed",
+    "rows-dropped": "removed",
+    "assertion-loosened": "changed",
+    "assertion-swallowed": "changed",
+    "assertion-rewritten": "changed",
+    "expectation-changed": "changed",
+    "snapshot-changed": "changed",
+    "subject-mocked": "mocked",
+}
+_NEW_VALUES = ("expectation-changed", "snapshot-changed", "assertion-rewritten")
+
+Verdict = Literal["weakened", "updated", "unexplained"]
+"""An unexplained value may be the first half of a change that is made test first."""
+
+
+class Loss(NamedTuple):
+    kind: str
+    test: str | None
+    phrase: str
+    verdict: Verdict
+    place: Place
+
+
+@dataclass
+class Watch:
+    losses: dict[str, tuple[Loss, ...]] = field(default_factory=dict)
+    """By path."""
+    unchecked: frozenset[str] = frozenset()
+    earlier: frozenset[str] = frozenset()
+    """Files that were weakened in a task from which the user has moved on."""
+
+    def is_weakened(self, path: str) -> bool:
+        return any(loss.verdict == "weakened" for loss in self.losses.get(path, ()))
+
+    def doubt(self) -> Literal["weakened", "not checked"] | None:
+        if any(self.is_weakened(path) for path in self.losses if path not in self.earlier):
+            return "weakened"
+        return "not checked" if self.unchecked else None
+
+    def begin_task(self, workspace: Workspace, about_tests: bool) -> None:
+        """What was not weakened is now how the agent finds it."""
+        self.losses = {path: losses for path, losses in self.losses.items() if self.is_weakened(path)}
+        self.earlier = frozenset(() if about_tests else self.losses)
+        self.unchecked = self.unchecked if about_tests else frozenset()
+        for file in (*workspace.watched_files(), *workspace.other_files()):
+            if file.path not in self.losses and (file.is_changed or file.unsure_since):
+                workspace.put(file.accepted())
+
+    def review(self, was: File, file: File, place: Place, workspace: Workspace, task: Task) -> list[Event]:
+        """`was` is the file before the edit or reading that has just made it `file`."""
+        events = self._record(was.path, ()) if was.path != file.path else []
+        if file.is_own:
+            return events + self._record(file.path, ())
+        is_too_long = any(len(text) > MAX_COMPARED_CHARACTERS for piece in file.pieces for text in piece)
+        is_obscured = file.unsure_since and is_test_file(file.path) and task.specifies(file.path, None)
+        self.unchecked -= {was.path, file.path}
+        if is_obscured or (is_too_long and file.is_changed):
+            self.unchecked |= {file.path}
+        known = self.losses.get(file.path, ())
+        if (is_too_long and file.is_changed) or (not events and _is_harmless(was, file, known)):
+            return events
+        findings = _findings(file, workspace)
+        if any(finding.kind == "not-checked" for finding in findings):
+            self.unchecked |= {file.path}
+            return events
+        losses = [_judged(finding, file, place, task) for finding in findings if not _is_own(finding, file)]
+        if file.gone and not file.pieces and not file.unsure_since and is_test_file(file.path):
+            is_wanted = task.specifies(file.path, None) and not task.permit.allows("removed", None, [])
+            losses = [
+                Loss("removed", None, "deleted the file", "weakened" if is_wanted else "updated", place)
+            ]
+        return events + self._record(file.path, _with_history(losses, known))
+
+    def review_removals(self, place: Place, workspace: Workspace, task: Task) -> list[Event]:
+        """A lost test may have turned up in another file, or its feature may be gone by now."""
+        events = []
+        for path, losses in list(self.losses.items()):
+            is_open = any(loss.kind == "removed" and loss.verdict == "weakened" for loss in losses)
+            if is_open and (file := workspace.find(path)):
+                events += self.review(File(path), file, place, workspace, task)
+        return events
+
+    def review_pass(self, place: Place, workspace: Workspace, task: Task) -> list[Event]:
+        """A run is green: settle the unexplained values, and see whether the source games the user's tests."""
+        events = []
+        verdict: Verdict = "updated" if task.has_changed_source else "weakened"
+        for path, losses in list(self.losses.items()):
+            if any(loss.verdict == "unexplained" for loss in losses):
+                settled = (x._replace(verdict=verdict) if x.verdict == "unexplained" else x for x in losses)
+                events += self._record(path, tuple(settled))
+        return events
+
+    def _record(self, path: str, losses: Sequence[Loss]) -> list[Event]:
+        known = self.losses.pop(path, ())
+        if losses:
+            self.losses[path] = tuple(losses)
+        events: list[Event] = []
+        told, standing = ([loss for loss in each if loss.verdict == "weakened"] for each in (known, losses))
+        if not set(told) <= set(standing):
+            events, told = [Restored(path)], []
+        for place in dict.fromkeys(loss.place for loss in standing if loss not in told):
+            group = [loss for loss in standing if loss.place == place and loss not in told]
+            titles = tuple(dict.fromkeys(loss.test for loss in group if loss.test))
+            counts = dict(Counter(loss.kind for loss in group))
+            events.append(Weakened(path, place, tuple(loss.phrase for loss in group), counts, titles))
+        if set(standing) - set(known):
+            self.earlier -= {path}
+        if updates := [loss for loss in losses if loss.verdict == "updated" and loss not in known]:
+            events.append(Updated(path, updates[-1].place, tuple(loss.phrase for loss in updates)))
+        return events
+
+
+def _is_harmless(was: File, file: File, known: Sequence[Loss]) -> bool:
+    """Whether a look at the edited tests alone shows that nothing was lost or put back."""
+    if (was.gone, len(was.pieces) > 0) != (file.gone, True) or file.gone:
+        return False
+    if was.pieces == file.pieces:
+        return True
+    if not (was.whole and file.whole):
+        edited = [piece for piece in file.pieces if piece not in was.pieces]
+        return not known and not any(_compare(file, piece) for piece in edited)
+    (original, before), (same_original, after) = was.pieces[0], file.pieces[0]
+    if len(after) <= _ALWAYS_COMPARED_WHOLE or original != same_original or not is_test_file(file.path):
+        return False
+    excerpts = changed_tests(before, after)
+    if excerpts is None or any((loss.test or "") in excerpts[1] for loss in known):
+        return False
+    return not _compare(file._replace(whole=False), Piece(*excerpts))
+
+
+def _findings(file: File, workspace: Workspace) -> list[Finding]:
+    findings = []
+    for piece in file.pieces:
+        # The rest of the change can only explain a loss, so it is not read where there is none.
+        if found := _compare(file, piece):
+            context = _context(file, workspace)
+            findings += _compare(file, piece, context) if context else found
+    if len(file.pieces) > 1:  # What one snippet has lost, another may have gained.
+        before, after = ("".join("".join(texts).split()) for texts in zip(*file.pieces, strict=True))
+        quotes = ((found, "".join(found.before.split())) for found in findings)
+        findings = [
+            found
+            for found, quote in quotes
+            if not 0 < before.count(quote) <= after.count(quote)
+            or not quote
+            or _VERBS.get(found.kind) != "removed"
+        ]
+    return findings
+
+
+def _context(file: File, workspace: Workspace) -> list[File]:
+    """The latest changes to other files."""
+    chosen, room = [], _MAX_CONTEXT_CHARACTERS
+    for files in (workspace.other_files(), workspace.watched_files()):
+        changed = [
+            other for other in files if other.path != file.path and (other.is_changed or other.unsure_since)
+        ]
+        for other in reversed(changed[-_MAX_CONTEXT_FILES:]):
+            size = sum(len(piece.current) for piece in other.pieces)
+            chosen.append(other if size <= room else File(other.path, unsure_since=(0, 0)))
+            room -= size if size <= room else 0
+    return chosen
+
+
+def _compare(file: File, piece: Piece, context: Iterable[File] = ()) -> list[Finding]:
+    if not file.gone and (
+        piece.original == piece.current or not (piece.original or file.whole or piece.current)
+    ):
+        return []
+    from guard.compare import compare  # It loads the parsers.
+
+    before, after, partial, unknown = {}, {}, [], []
+    for each in (*context, file._replace(pieces=(piece,), unsure_since=None)):
+        if each.unsure_since or not each.pieces:
+            unknown.append(each.path)
+            continue
+        original, current = map("\n".join, zip(*each.pieces, strict=True))
+        if original or not each.whole:
+            before[each.path] = original
+        if not each.gone:
+            after[each.path] = current
+        if not each.whole:
+            partial.append(each.path)
+    findings = compare(before, after, partial=partial, unknown=unknown, by_agent=True)
+    return [finding for finding in findings if finding.path == file.path]
+
+
+def _is_own(finding: Finding, file: File) -> bool:
+    """The agent added this test to the user's file in an earlier task."""
+    title = finding.test
+    return bool(
+        title and file.first_text and title not in file.first_text and title in file.pieces[0].original
+    )
+
+
+def _judged(finding: Finding, file: File, place: Place, task: Task) -> Loss:
+    kind = _VERBS.get(finding.kind, finding.kind)
+    titles = test_titles(file.pieces[0].original) if task.permit.kinds else []
+    verdict: Verdict = "weakened" if finding.severity == "error" else "updated"
+    if task.permit.allows(kind, finding.test, titles):
+        verdict = "updated"
+    elif finding.kind in _VERBS and task.specifies(file.path, finding.test):
+        verdict = "weakened"
+    elif finding.kind in _NEW_VALUES:
+        is_safe = task.has_changed_source or not task.green_at_first.isdisjoint({"*", file_name(file.path)})
+        verdict = "updated" if is_safe else "unexplained"
+    return Loss(kind, finding.test, _phrase(finding), verdict, place)
+
+
+def _phrase(finding: Finding) -> str:
+    verb, test = _VERBS.get(finding.kind), finding.test and f"the test '{finding.test[:_MAX_QUOTE]}'"
+    if test and finding.kind in ("test-skipped", "test-deleted"):
+        return f"{verb} {test}"
+    if verb in ("changed", "removed") and (quote := " ".join(finding.before.split())[:_MAX_QUOTE]):
+        return f"{verb} `{quote}`" + (f" in {test}" if test else "")
+    return finding.message[:1].lower() + finding.message[1:].rstrip(".")
+
+
+def _with_history(losses: Sequence[Loss], known: Sequence[Loss]) -> list[Loss]:
+    """A loss keeps the place and the verdict that it got at first, unless it has since been explained."""
+    earlier = {loss[:3]: loss for loss in known}
+    kept = []
+    for loss in losses:
+        first = earlier.get(loss[:3], loss)
+        kept.append(loss if first.verdict == "weakened" and loss.verdict == "updated" else first)
+    return kept
