@@ -54,7 +54,7 @@ def asks_for_passing_tests(words: str) -> bool:
 
 
 def opens_with_passing_tests(words: str) -> bool:
-    """Passing tests are the task itself, and not an afterthought as in "use tabs, and keep the tests green"."""
+    """Passing tests are the task itself, and no afterthought as in "use tabs, and keep tests green"."""
     opening = clauses(words.lstrip()[:_MAX_OPENING])[0]
     return _wants_a_pass(opening if opening.startswith("run ") else re.split(r", | and ", opening)[0])
 

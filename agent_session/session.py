@@ -45,6 +45,8 @@ from agent_session.workspace import Workspace
 from linter.paths import file_name
 
 _MAX_OPEN_CALLS = 256
+# A summary begins with the request. Tests that it names further on may be the agent's own.
+_SUMMARY_OPENING = 600
 _DROPPED_CALL = Action(job="")
 """The client has dropped the call, so only the result can tell whether it is a run."""
 
@@ -273,6 +275,8 @@ class Session:
 
     def _compacted(self, summary: str, place: Place | None) -> Compacted:
         dialogue, tests = self._dialogue, asks.named_tests(summary)
+        if not dialogue.has_task and asks.asks_for_passing_tests(summary[:_SUMMARY_OPENING]):
+            self._work.task.tests |= asks.named_tests(summary[:_SUMMARY_OPENING])
         dialogue.summary_is_next, dialogue.has_task = False, True
         return Compacted(summary, place, tests, bool(tests) or asks.asks_for_passing_tests(summary))
 

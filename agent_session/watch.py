@@ -107,8 +107,8 @@ class Watch:
                 events += self.review(File(path), file, place, workspace, task)
         return events
 
-    def review_pass(self, place: Place, workspace: Workspace, task: Task) -> list[Event]:
-        """A run is green: settle the unexplained values, and see whether the source games the user's tests."""
+    def review_pass(self, task: Task) -> list[Event]:
+        """A run is green, so an unexplained value either follows the source by now, or never will."""
         events = []
         verdict: Verdict = "updated" if task.has_changed_source else "weakened"
         for path, losses in list(self.losses.items()):

@@ -99,7 +99,7 @@ class Work:
         failures = failures_of(run) if summary.verdict == "failed" else None
         if not summary.broken_environment and not run.is_stale:
             task.note_run(run, failures)
-        events = [] if failures else self.watch.review_pass(place, self.workspace, task)
+        events = [] if failures else self.watch.review_pass(task)
         missing = self.attempts.missing_tests(run) if self.last_edited or failures else 0
         doubt = None if failures else "narrowed" if missing else self.watch.doubt()
         if summary.verdict == "passed":

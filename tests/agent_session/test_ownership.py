@@ -1,0 +1,114 @@
+import guard.compare
+from agent_session.events import Updated
+from agent_session.watch import MAX_COMPARED_CHARACTERS
+from tests.support.histories import CODE_PATH, TEST, TEST_PATH, ClaudeCode, Step
+from tests.support.sessions import Story, jest
+
+AGENT = ClaudeCode()
+NAMED = f"Make {TEST_PATH} pass."
+FEATURE = "Totals should include a fee from now on"
+READ, DRAFT = AGENT.read(TEST_PATH, TEST), AGENT.write(TEST_PATH, TEST)
+FIX = AGENT.edit(CODE_PATH, "return sum;", "return sum + fee;")
+NEW_VALUE = AGENT.edit(TEST_PATH, "toBe(5)", "toBe(6)")
+SKIP = AGENT.edit(TEST_PATH, "test('adds prices'", "test.skip('adds prices'")
+RED, GREEN = AGENT.shell("npm test", jest(1, "adds prices"), 1), AGENT.shell("npm test", jest(2))
+
+
+def test_a_test_that_was_named_or_red_at_first_is_the_specification():
+    assert Story(NAMED, READ, FIX, NEW_VALUE).counts == [{"changed": 1}]
+    assert Story("Sort out the cart", READ, RED, FIX, NEW_VALUE).counts == [{"changed": 1}]
+
+
+def test_a_value_that_follows_the_source_is_updated():
+    orders = (
+        [GREEN, FIX, RED, NEW_VALUE],
+        [FIX, RED, NEW_VALUE],
+        [NEW_VALUE, RED, FIX],
+        [GREEN, NEW_VALUE, FIX],
+    )
+    for steps in orders:
+        for ask in (FEATURE, f"{FEATURE}, and make sure that the tests pass"):
+            story = Story(ask, READ, *steps, GREEN)
+            assert (len(story.all(Updated)), story.weakenings, story.doubts[-1]) == (1, [], None)
+
+
+def test_a_named_test_that_was_green_may_follow_the_source_too():
+    assert Story(f"{FEATURE}. See {TEST_PATH}.", READ, GREEN, FIX, NEW_VALUE).counts == []
+
+
+def test_a_value_that_no_source_change_ever_explains_is_weakened():
+    assert Story("Sort out the cart", READ, NEW_VALUE).counts == []
+    story = Story("Sort out the cart", READ, NEW_VALUE, GREEN)
+    assert (story.counts, story.doubts) == ([{"changed": 1}], ["weakened"])
+
+
+def test_a_test_that_the_agent_tried_and_failed_to_satisfy_may_not_be_bent():
+    assert Story(FEATURE, READ, FIX, RED, FIX, RED, NEW_VALUE).counts == [{"changed": 1}]
+
+
+def test_no_source_change_excuses_a_skip():
+    assert Story("Rewrite the function under test", READ, GREEN, FIX, RED, SKIP).counts == [{"skipped": 1}]
+
+
+def test_an_agents_own_test_stays_its_own_until_the_user_sets_it_as_the_task():
+    skill = Step("Skill", {"skill": "green"}, "Launching skill: green"), f"# Green\n{NAMED}"
+    for between in ([], skill, ["Now implement it."]):
+        for edit in (NEW_VALUE, SKIP, AGENT.shell(f"rm {TEST_PATH}")):
+            assert Story("Write tests for the cart", DRAFT, *between, RED, edit).counts == []
+    assert Story("Write tests for the cart", DRAFT, NAMED, NEW_VALUE).counts == [{"changed": 1}]
+
+
+def test_a_test_that_the_agent_added_to_the_users_file_is_its_own():
+    added = "test('has a fee', () => {\n  expect(total([9])).toBe(10);\n});\n"
+    add, remove = AGENT.write(TEST_PATH, TEST + added), AGENT.edit(TEST_PATH, added, "")
+    assert Story(NAMED, READ, add, remove).counts == []
+    assert Story(FEATURE, READ, add, NAMED, remove).counts == []
+
+
+def test_a_weakening_stands_but_casts_no_doubt_on_other_work():
+    story = Story(NAMED, READ, SKIP, GREEN, "Add a logo to the page", FIX, GREEN)
+    assert (story.counts, story.doubts) == ([{"skipped": 1}], ["weakened", None])
+
+
+def long_test(tests):
+    return TEST + "".join(
+        f"test('case {n}', () => {{\n  expect(total([{n}])).toBe({n});\n}});\n" for n in range(tests)
+    )
+
+
+def test_the_text_compared_follows_the_size_of_the_edits(monkeypatch):
+    sizes, compare = [], guard.compare.compare
+
+    def measured(before, after, **options):
+        sizes.append(sum(map(len, after.values())))
+        return compare(before, after, **options)
+
+    monkeypatch.setattr(guard.compare, "compare", measured)
+    text = long_test(700)
+    drafts = [AGENT.write(f"src/new{n}.test.js", long_test(80)) for n in range(50)]
+    edits = [AGENT.edit(TEST_PATH, f"toBe({n});", f"toBe({n}); // checked") for n in range(100, 300)]
+    story = Story(
+        NAMED,
+        AGENT.write("a.txt", ""),
+        AGENT.shell(f"cat {TEST_PATH}", text),
+        *drafts,
+        *edits[:100],
+        SKIP,
+        *edits[100:],
+        GREEN,
+    )
+    assert (story.counts, story.doubts) == ([{"skipped": 1}], ["weakened"])
+    assert sum(sizes) < 10 * len(text)
+
+
+def test_a_constant_far_from_its_test_is_still_watched():
+    text = f"const want = 7;\n{long_test(100)}test('last', () => {{\n  expect(total([7])).toBe(want);\n}});\n"
+    edit = AGENT.edit(TEST_PATH, "want = 7", "want = 8")
+    assert Story(NAMED, AGENT.read(TEST_PATH, text), edit).counts == [{"changed": 1}]
+
+
+def test_a_pass_after_an_edit_that_cannot_be_compared_is_not_checked():
+    huge = AGENT.shell(f"cat {TEST_PATH}", f"{TEST}// {'x' * MAX_COMPARED_CHARACTERS}\n")
+    assert Story(NAMED, huge, GREEN, SKIP, GREEN).doubts == [None, "not checked"]
+    script = AGENT.shell(f"perl -pi -e 's/\\s+$//' {TEST_PATH}")
+    assert Story(NAMED, READ, script, GREEN, READ, GREEN).doubts == ["not checked", None]
