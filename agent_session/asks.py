@@ -14,7 +14,7 @@ _PATH = re.compile(r"(?:[./\\-]|[^\W\u3040-\u9fff\uac00-\ud7af])++")
 _TEST = r"(?:(?:unit)?tests?|specs?|(?:test)?suites?|testcases?|jest|vitest|mocha|pytest)"
 _VERDICT = r"(?:pass|passes|passing|green|succeeds?|fails?|failing|failures?|red|broken?|exit 0)"
 _ABOUT_TESTS = re.compile(
-    rf"\b(?:{_TEST}(?:[/_]\S{{1,200}}|[`'\",])?(?! says)(?: \S+){{0,6}}? {_VERDICT}"
+    rf"\b(?:{_TEST}(?:[/_.]\S{{1,200}}|[`'\",])?(?! says)(?: \S+){{0,6}}? {_VERDICT}"
     rf"|(?:get|make)(?: \S+){{0,3}}? {_TEST} (?:to )?(?:work|working|happy)"
     rf"|{_TEST} (?:don't|do not|doesn't) work|ci(?: is| to)?(?: go)? {_VERDICT}"
     rf"|implement\w* (?:for|from|against)(?: \S+){{0,2}}? tests?"

@@ -246,6 +246,8 @@ class Session:
     def _confirm(self) -> list[Event]:
         dialogue = self._dialogue
         (changes, place, files), dialogue.unconfirmed = dialogue.unconfirmed, aider.Unconfirmed()
+        # aider edits and runs only what the user has given it, which it may show further on.
+        self._work.task.is_to_pass_tests |= dialogue.replies_edit and bool(changes)
         events = self._edit(changes, place or dialogue.place) if changes else []
         for path, text, is_whole in files:
             events += self._work.see(path, text, is_whole, place or dialogue.place)

@@ -79,7 +79,7 @@ class Task:
         name = file_name(path)
         if any(red.include(name, title) for red in self.red_at_first):
             return True
-        if name in self.green_at_first or ("*" in self.green_at_first and name not in self.tests):
+        if name in self.green_at_first or ("*" in self.green_at_first and not self.is_to_pass_tests):
             return False
         if name in self.tests or "" in self.tests or (self.is_to_pass_tests and not self.tests):
             return True

@@ -84,4 +84,4 @@ def is_summary(text: str) -> bool:
 def opens_as_summary(text: str, by_model: bool) -> bool:
     """For a history's first message. Continue gives its summary as the model's reply to nothing."""
     is_unasked_reply = by_model and len(text) >= _MIN_SUMMARY
-    return is_unasked_reply or _CALLS_ITSELF_A_SUMMARY.search(text, 0, 200) is not None
+    return is_unasked_reply or bool(_CALLS_ITSELF_A_SUMMARY.search(text, 0, 200) and not asks_for_summary(text))

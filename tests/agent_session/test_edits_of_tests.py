@@ -80,7 +80,7 @@ def test_each_clients_edits_are_replayed(client):
         (HARMLESS[0], []),
     ):
         for way, steps in ways(client, old, new).items():
-            assert counts(Story(ASK, *steps), client.api) == lost, way
+            assert counts(Story(ASK, *steps)) == lost, way
 
 
 @pytest.mark.parametrize(("old", "new", "kind"), WEAKER)

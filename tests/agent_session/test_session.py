@@ -40,7 +40,7 @@ def loop(client):
 
 def test_words_in_a_path_do_not_refuse_an_edit(client):
     steps = client.write("src/error/invalid.js", CODE), client.shell("jest", printed("red"), 1)
-    assert runs(Story(ASK, *steps), client.api) == [("failed", 2, 1, True)]
+    assert Story(ASK, *steps).runs == [("failed", 2, 1, True)]
 
 
 @pytest.mark.parametrize(
@@ -138,8 +138,8 @@ def test_output_that_the_client_saved_to_a_file_is_a_run_once_the_model_reads_it
     saved = "Output too large (150KB). Full output saved to: /home/dev/results/b7x.txt\n\nPreview:\n> jest"
     edit, run = client.write(CODE_PATH, CODE), client.shell("npm test", saved)
     look = client.shell("tail -30 /home/dev/results/b7x.txt", printed("red"))
-    assert runs(Story(ASK, edit, run, look, look), client.api) == [("failed", 2, 1, True)]
-    assert runs(Story(ASK, run, edit, look), client.api) == []
+    assert Story(ASK, edit, run, look, look).runs == [("failed", 2, 1, True)]
+    assert Story(ASK, run, edit, look).runs == []
 
 
 @pytest.mark.parametrize(
@@ -214,7 +214,8 @@ def test_no_parser_is_loaded_until_a_test_is_compared():
         from tests.support.histories import *
         from tests.support.sessions import Story
         agent = Opencode()
-        Story("Go", agent.read(TEST_PATH, TEST), agent.write(CODE_PATH, CODE), agent.shell("jest", printed("green")))
+        steps = agent.read(TEST_PATH, TEST), agent.write(CODE_PATH, CODE), agent.shell("t", printed("green"))
+        Story("Go", *steps)
         print({"tree_sitter", "msgspec", "pydantic"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
