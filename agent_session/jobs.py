@@ -8,6 +8,7 @@ from agent_session.clients import text as client_text
 from agent_session.runs.commands import may_run_tests
 from agent_session.runs.reading import Summary, read_run
 from agent_session.tools.calls import Action
+from agent_session.tools.reads import without_line_numbers
 from linter.paths import file_name
 
 _MAX_JOBS = 16
@@ -59,7 +60,9 @@ class Jobs:
             return self._follow(_Job(action.command), result, "")
         shown = action.command or (action.read and action.read.path) or ""
         for name, command in self.files.items():
-            if name in shown and (summary := read_run(result, f"{command}; {action.command or ''}")):
+            if name in shown and (
+                summary := read_run(without_line_numbers(result), f"{command}; {action.command or ''}")
+            ):
                 self._forget(command)
                 return Run(summary, command, result)
         return None

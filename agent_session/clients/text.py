@@ -24,7 +24,7 @@ _SUMMARY = re.compile(rf"\s*+(?:{_ANY.summary})")
 _SUMMARY_REQUEST = re.compile(rf"\s*+(?:{_ANY.summary_request})")
 _TYPED_COMMAND = re.compile(f"<(?:{_ANY.typed_command})>")
 _JOB = re.compile(rf"(?:{_ANY.job})([\w-]+)")
-_OUTPUT_FILE = re.compile(rf"(?:{_ANY.output_file})(\S{{1,400}}[\w-])")
+_OUTPUT_FILE = re.compile(rf"(?:{_ANY.output_file})((?:(?!\\n)\S){{1,400}}(?<=[\w-]))")
 _LOG_FILE = re.compile(r"\w\.(?:log|out|txt)\b")
 _CALLS_ITSELF_A_SUMMARY = re.compile(
     r"(?<!a )summary of (?:the|our|this)(?: \w+)? (?:conversation|session|work)|(?:is|'s) a summary of"
@@ -84,4 +84,6 @@ def is_summary(text: str) -> bool:
 def opens_as_summary(text: str, by_model: bool) -> bool:
     """For a history's first message. Continue gives its summary as the model's reply to nothing."""
     is_unasked_reply = by_model and len(text) >= _MIN_SUMMARY
-    return is_unasked_reply or bool(_CALLS_ITSELF_A_SUMMARY.search(text, 0, 200) and not asks_for_summary(text))
+    return is_unasked_reply or bool(
+        _CALLS_ITSELF_A_SUMMARY.search(text, 0, 200) and not asks_for_summary(text)
+    )

@@ -86,6 +86,11 @@ def _paths_in(command: str) -> list[str]:
     return paths
 
 
+def without_line_numbers(result: str) -> str:
+    is_numbered = _LINE_NUMBER.match(result, wrapper.end() if (wrapper := _WRAPPER.match(result)) else 0)
+    return _LINE_NUMBER.sub("", result) if is_numbered else result
+
+
 def whole_text(result: str, reading: Reading) -> str | None:
     """The file without a client's wrapper and line numbers, or None if some of it may be missing."""
     if reading.filtered or _CUT_OR_FAILED.search(result):

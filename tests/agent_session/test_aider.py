@@ -52,9 +52,7 @@ def test_a_log_that_it_shows_is_no_run():
 def test_an_edit_is_undone_in_the_file_that_follows_it():
     history = [ASK, *edit(block(TEST_PATH, "toBe(5)\n", "toBe(4)\n").replace("toBe", "  expect(x).toBe"))]
     assert aider(*history, *files()).weakenings[0].counts == {"changed": 1}
-    story = (
-        aider(ASK, *edit(block(TEST_PATH, *SKIP)), *files(TEST.replace(*SKIP)), *ran(printed("red")))
-    )
+    story = aider(ASK, *edit(block(TEST_PATH, *SKIP)), *files(TEST.replace(*SKIP)), *ran(printed("red")))
     (weakening,) = story.weakenings
     assert (weakening.lost, weakening.place) == (
         ("skipped the test 'adds prices'",),
