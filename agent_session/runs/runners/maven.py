@@ -1,0 +1,26 @@
+"""Maven's Surefire and Failsafe. `[INFO]` and `[ERROR]` are read as labels."""
+
+from agent_session.runs.output import Line
+from agent_session.runs.runner import Runner
+
+_COUNTS = r"Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+"
+
+MAVEN = Runner(
+    "maven",
+    program=r"\bmvn[wd]?\b(?!.*-D(?:skipTests|maven\.test\.skip)).* (?:test|verify|package|install)\b",
+    # The line for one class goes on with its time, and is left out.
+    totals=(Line("Tests run: ", rf"{_COUNTS}(?:, Flakes: \d+)?"),),
+    failures=(
+        Line(" <<< ", r"(?P<name>\S++)(?: --)? +Time elapsed: .* <<< (?:FAILURE|ERROR)!"),
+        Line(" <<< ", rf"{_COUNTS}, .* <<< (?:FAILURE|ERROR)!.*"),
+        Line("are test failures", r"Failed to execute goal .*There are test failures.*"),
+    ),
+    load_failures=(
+        Line("COMPILATION ERROR", r"COMPILATION ERROR :", weak=True),
+        Line("Compilation failure", r"Failed to execute goal .*Compilation failure.*", weak=True),
+    ),
+    passes=(Line("BUILD SUCCESS", r"BUILD SUCCESS", weak=True),),
+    red_line="[ERROR] Tests run: 1, Failures: 1, Errors: 0 [INFO] BUILD FAILURE",
+    summaries="many",
+    derives_passed=True,
+)
