@@ -10,7 +10,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CHUNK = 250
-_WORTH_PROCESSES = 3000  # fewer tasks are done before the processes have started
+MIN_TASKS_FOR_PROCESSES = 3000  # fewer tasks are done before the processes have started
 
 
 def default_jobs() -> int:
@@ -35,7 +35,7 @@ def map_chunks(
     jobs: int,
 ) -> Iterator[Result]:
     """Call `function` with each tuple of arguments, in order. The first argument is a chunk of tasks."""
-    parallel = joblib.Parallel(n_jobs=jobs if total >= _WORTH_PROCESSES else 1, return_as="generator")
+    parallel = joblib.Parallel(n_jobs=jobs if total >= MIN_TASKS_FOR_PROCESSES else 1, return_as="generator")
     with progress(description, total, "task") as bar:
         for size, result in parallel(joblib.delayed(_counted)(function, *call) for call in calls):
             bar.update(size)

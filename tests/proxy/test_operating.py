@@ -19,7 +19,7 @@ CHAT = "/v1/chat/completions"
 
 
 def test_a_port_in_use_is_a_clear_error(server, upstream, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("proxy.server._log_to_stderr", lambda: None)
+    monkeypatch.setattr("logging.basicConfig", lambda **options: None)
     (tmp_path / "specroute.toml").write_text(toml(*pool(upstream)))
     assert main(["serve", "--config", str(tmp_path / "specroute.toml"), "--port", str(server.port)]) == 2
     assert f"cannot listen on 127.0.0.1 port {server.port}: Address already in use" in capsys.readouterr().err

@@ -109,8 +109,10 @@ def test_a_configured_host_and_origin_are_let_in(guarded, upstream):
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.7", "proxy.test"])
 def test_listening_beyond_loopback_needs_a_key(host, monkeypatch):
-    monkeypatch.setattr("proxy.server._listen", lambda settings: pytest.fail("it went on to listen"))
-    monkeypatch.setattr("proxy.server._log_to_stderr", lambda: None)
+    monkeypatch.setattr(
+        "socket.create_server", lambda *address, **options: pytest.fail("it went on to listen")
+    )
+    monkeypatch.setattr("logging.basicConfig", lambda **options: None)
     entry = {"name": "unused", "model": "openai/unused", "api_base": "http://127.0.0.1:1/v1"}
     with pytest.raises(ConfigError, match="without client keys"):
         serve_here(Config(models=[entry], server=ServerSettings(host=host)))

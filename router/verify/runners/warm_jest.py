@@ -48,7 +48,7 @@ export default function Probe() {
 """
 
 
-class _Worker:
+class JestWorker:
     def __init__(self, harness: Path, sandbox: Sandbox) -> None:
         self.trials_done = 0
         self.is_spent = False
@@ -80,7 +80,7 @@ class WarmJest(JavaScriptRunner):
         self._slots = threading.Semaphore(size)
         self._lock = threading.Lock()
         self._closed = False
-        self._idle: list[_Worker] = []
+        self._idle: list[JestWorker] = []
 
     def warm_up(self) -> None:
         with self._slots:
@@ -107,28 +107,28 @@ class WarmJest(JavaScriptRunner):
             while self._idle:
                 self._idle.pop().sandbox.close()
 
-    def _run_on(self, worker: _Worker, trial: Trial) -> Report | CutShort:
+    def _run_on(self, worker: JestWorker, trial: Trial) -> Report | CutShort:
         try:
             with self._sandboxes.using(worker.sandbox):
                 return worker.run(trial, self._sandboxes.limits.seconds)
         finally:
             self._release(worker)
 
-    def _release(self, worker: _Worker) -> None:
+    def _release(self, worker: JestWorker) -> None:
         with self._lock:
             if worker.is_spent or self._closed:
                 worker.sandbox.close()
             else:
                 self._idle.append(worker)
 
-    def _start_worker(self) -> _Worker:
+    def _start_worker(self) -> JestWorker:
         """A worker must pass a test of our own, so that a broken harness is never blamed on an answer."""
         harness = install_harness()
         trial = Trial(self.place(_SELF_TEST, Names()), {"Probe.js": _SELF_ANSWER})
         with ExitStack() as unless_it_works:
             sandbox = unless_it_works.enter_context(closing(self._sandboxes.new()))
             with self._sandboxes.using(sandbox):
-                worker = _Worker(harness, sandbox)
+                worker = JestWorker(harness, sandbox)
                 outcome = worker.run(trial, _START_SECONDS)
             if isinstance(outcome, Report) and [test.status for test in outcome.tests] == ["passed"]:
                 unless_it_works.pop_all()

@@ -60,7 +60,7 @@ class Sandbox:
     def start(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> LimitedProcess:
         """The command's first word comes from `program`."""
         env = {**self._env, "HOME": self.scratch, "TMPDIR": self.scratch, **(env or {})}
-        self._process = LimitedProcess(self._confine(command), env, self.scratch, self.limits)
+        self._process = LimitedProcess(self.confined_command(command), env, self.scratch, self.limits)
         return self._process
 
     def kill(self) -> None:
@@ -84,5 +84,5 @@ class Sandbox:
     def _show_program(self, program: Path) -> Path:
         return program
 
-    def _confine(self, command: Sequence[str]) -> Sequence[str]:
+    def confined_command(self, command: Sequence[str]) -> Sequence[str]:
         return command

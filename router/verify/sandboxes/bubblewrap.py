@@ -17,21 +17,21 @@ _SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/st
 _SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/alternatives")
 _SCRATCH = "/tmp"
 _SHARED_MEMORY_MB = 16
-_CONTAINER_MARKS = ("/.dockerenv", "/run/.containerenv")
-_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+CONTAINER_MARKS = ("/.dockerenv", "/run/.containerenv")
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
-class _Identity(NamedTuple):
+class Identity(NamedTuple):
     """Who the sandboxed code runs as: options for bubblewrap, and commands to pass through inside it."""
 
     options: tuple[str, ...]
     prefix: tuple[str, ...] = ()
 
 
-_AS_CALLER = _Identity(("--unshare-user", "--disable-userns"))
+AS_CALLER = Identity(("--unshare-user", "--disable-userns"))
 # The kernel exempts root from the process cap, even in a user namespace. So root becomes `nobody`, and then
 # enters a user namespace with no mapping, which counts its processes apart and can have no children.
-_AS_NOBODY = _Identity(
+AS_NOBODY = Identity(
     ("--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"),
     ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--inh-caps=-all", "unshare", "--user"),
 )
@@ -43,7 +43,7 @@ class Bubblewrap(Sandbox):
     def __init__(self, limits: Limits) -> None:
         super().__init__(limits)
         self.scratch = _SCRATCH
-        self._identity = _working_identity(shutil.which("bwrap"))
+        self._identity = working_identity(shutil.which("bwrap"))
         self._mounts: dict[Path, Path] = {}
         self._writable: list[Path] = []
         self._has_shared_memory = False
@@ -72,15 +72,17 @@ class Bubblewrap(Sandbox):
             self._env["LD_LIBRARY_PATH"] = self.share(libraries, "program/lib")
         return Path(self.share(program, f"program/bin/{program.name}"))
 
-    def _confine(self, command: Sequence[str]) -> Sequence[str]:
+    def confined_command(self, command: Sequence[str]) -> Sequence[str]:
         return [
-            *_bubblewrap(self._identity, self._mounts, self.limits, self._writable, self._has_shared_memory),
+            *bubblewrap_command(
+                self._identity, self._mounts, self.limits, self._writable, self._has_shared_memory
+            ),
             *command,
         ]
 
 
-def _bubblewrap(
-    identity: _Identity,
+def bubblewrap_command(
+    identity: Identity,
     mounts: Mapping[Path, Path],
     limits: Limits,
     writable: Sequence[Path] = (),
@@ -103,14 +105,14 @@ def _bubblewrap(
 
 
 @cache
-def _working_identity(bubblewrap: str | None) -> _Identity:
+def working_identity(bubblewrap: str | None) -> Identity:
     if sys.platform != "linux":
         problem = "there is one only for Linux and macOS"
     elif bubblewrap is None:
         problem = "bubblewrap is not installed (Debian and Ubuntu: apt install bubblewrap)"
     else:
-        for identity in (_AS_NOBODY, _AS_CALLER) if os.getuid() == 0 else (_AS_CALLER,):
-            command = [*_bubblewrap(identity, {}, Limits()), "true"]
+        for identity in (AS_NOBODY, AS_CALLER) if os.getuid() == 0 else (AS_CALLER,):
+            command = [*bubblewrap_command(identity, {}, Limits()), "true"]
             probe = subprocess.run(
                 command, env={"PATH": SYSTEM_PATH}, capture_output=True, text=True, check=False
             )
@@ -123,12 +125,12 @@ def _working_identity(bubblewrap: str | None) -> _Identity:
 def _remedy(complaint: str) -> str:
     if "Unknown option" in complaint:
         return "bubblewrap 0.8 or later is needed"
-    if any(map(os.path.exists, _CONTAINER_MARKS)):
+    if any(map(os.path.exists, CONTAINER_MARKS)):
         return (
             "this container forbids user namespaces; start it with --security-opt seccomp=unconfined "
             "--security-opt apparmor=unconfined --security-opt systempaths=unconfined"
         )
-    if _APPARMOR_SWITCH.is_file() and _APPARMOR_SWITCH.read_text("ascii").strip() == "1":
+    if APPARMOR_SWITCH.is_file() and APPARMOR_SWITCH.read_text("ascii").strip() == "1":
         return (
             "AppArmor keeps user namespaces from bubblewrap, as on Ubuntu 24.04; allow them with: echo "
             "'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' "

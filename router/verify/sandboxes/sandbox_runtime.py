@@ -26,7 +26,7 @@ class SandboxRuntime(Sandbox):
     def __init__(self, limits: Limits) -> None:
         super().__init__(limits)
         try:
-            self._node = find_node(_OLDEST_NODE)
+            self.node = find_node(_OLDEST_NODE)
         except VerifyError as error:
             raise VerifyError(f"no sandbox: {error}. {OPT_OUT}") from None
         self._shown: list[str] = []
@@ -44,7 +44,7 @@ class SandboxRuntime(Sandbox):
             self.share(libraries, "")
         return Path(self.share(program, ""))
 
-    def _confine(self, command: Sequence[str]) -> Sequence[str]:
+    def confined_command(self, command: Sequence[str]) -> Sequence[str]:
         packages = self.share(PACKAGES.install(), "")
         config = {
             "network": {"allowedDomains": [], "deniedDomains": [], "allowLocalBinding": self.limits.loopback},
@@ -58,7 +58,7 @@ class SandboxRuntime(Sandbox):
         inner = shlex.join(["exec", "env", f"TMPDIR={self.scratch}", *command])
         # It forbids writing names such as .vscode under the folder where it runs, so that is not the scratch.
         wrapped = subprocess.run(
-            [self._node, Path(__file__).with_name("wrap.mjs")],
+            [self.node, Path(__file__).with_name("wrap.mjs")],
             input=json.dumps({"command": inner, "config": config}),
             cwd=packages,
             env={"PATH": SYSTEM_PATH, "HOME": str(Path.home())},

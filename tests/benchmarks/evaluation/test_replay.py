@@ -57,7 +57,7 @@ def test_what_is_evaluated_is_what_the_router_serves(evaluation, folder):
 
 
 def test_several_processes_give_the_same_result(evaluation, monkeypatch):
-    monkeypatch.setattr(parallel, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(parallel, "MIN_TASKS_FOR_PROCESSES", 0)
     spread = evaluate(evaluation.tasks, evaluation.pool, jobs=2)
     assert spread.replay.p_pass == pytest.approx(evaluation.replay.p_pass)
     assert spread.replay.reasons == evaluation.replay.reasons

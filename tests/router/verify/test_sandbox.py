@@ -32,10 +32,10 @@ def _sandbox():
 def user(request, monkeypatch):
     """Root takes another way into the sandbox, so a run as root also tries the ordinary one."""
     if request.param == "as an ordinary user":
-        build = bubblewrap._bubblewrap
+        build = bubblewrap.bubblewrap_command
         drop = [shutil.which("setpriv"), f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
-        monkeypatch.setattr(bubblewrap, "_working_identity", lambda _: bubblewrap._AS_CALLER)
-        monkeypatch.setattr(bubblewrap, "_bubblewrap", lambda *parts: [*drop, *build(*parts)])
+        monkeypatch.setattr(bubblewrap, "working_identity", lambda _: bubblewrap.AS_CALLER)
+        monkeypatch.setattr(bubblewrap, "bubblewrap_command", lambda *parts: [*drop, *build(*parts)])
 
 
 @pytest.fixture
@@ -179,6 +179,6 @@ def test_the_remedy_fits_the_machine(monkeypatch, tmp_path, in_container, remedy
     (tmp_path / "bwrap").write_text("#!/bin/sh\nexit 1\n")
     (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(bubblewrap, "_APPARMOR_SWITCH", tmp_path / "switch")
-    monkeypatch.setattr(bubblewrap, "_CONTAINER_MARKS", [tmp_path] if in_container else [])
+    monkeypatch.setattr(bubblewrap, "APPARMOR_SWITCH", tmp_path / "switch")
+    monkeypatch.setattr(bubblewrap, "CONTAINER_MARKS", [tmp_path] if in_container else [])
     assert remedy in sandbox_problem()

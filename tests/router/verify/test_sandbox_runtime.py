@@ -50,11 +50,11 @@ def test_a_project_is_verified(tmp_path):
 def test_the_profile_that_macos_would_get(tmp_path, loopback):
     with closing(SandboxRuntime(Limits(loopback=loopback))) as box:
         pretend = "--import=data:text/javascript,Object.defineProperty(process,'platform',{value:'darwin'})"
-        write(tmp_path, {"node": f'#!/bin/sh\nexec {shlex.join([box._node, pretend])} "$@"'})
+        write(tmp_path, {"node": f'#!/bin/sh\nexec {shlex.join([box.node, pretend])} "$@"'})
         (tmp_path / "node").chmod(0o755)
-        box._node = tmp_path / "node"
+        box.node = tmp_path / "node"
         box.hide(tmp_path / "project")
-        words = shlex.split(box._confine(["true"])[2])
+        words = shlex.split(box.confined_command(["true"])[2])
         profile = words[words.index("/usr/bin/sandbox-exec") + 2]
     assert f'(subpath "{box.scratch}")' in profile.partition("; File write")[2]
     assert (

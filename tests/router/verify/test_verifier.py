@@ -76,8 +76,8 @@ def verifier():
 @pytest.fixture
 def workers_started(monkeypatch):
     started = []
-    worker = warm_jest._Worker
-    monkeypatch.setattr(warm_jest, "_Worker", lambda *options: started.append(1) or worker(*options))
+    worker = warm_jest.JestWorker
+    monkeypatch.setattr(warm_jest, "JestWorker", lambda *options: started.append(1) or worker(*options))
     return started
 
 
