@@ -11,6 +11,7 @@ from router.dialects.encoding import field_of
 from router.dialects.usage import Usage
 from router.ledger.attempt import Attempt
 from router.ledger.recorder import Recorder
+from router.settings.efforts import effort_sent
 from router.settings.pool import Entry
 from router.upstream.cost import cost_of, expected_usage
 from router.upstream.errors import UntranslatableRequest, UpstreamError, UpstreamTimeout
@@ -141,7 +142,7 @@ class Dispatcher:
             cache_write_tokens=counts.cache_write_tokens,
             long_cache_write_tokens=counts.long_cache_write_tokens,
             model=entry.model,
-            effort=entry.reasoning_effort or self._asked_effort,
+            effort=effort_sent(entry, self._asked_effort),
         )
         self.attempts.append(attempt)
         if self.recorder is not None:

@@ -1,16 +1,14 @@
-"""Add up agents' episodes: how often each rung went green, and the spend beside the default entry's."""
+"""Add up agents' episodes: how often each rung went green, and the spend beside the baseline's."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from router.dialects.usage import Usage
-from router.ledger.attempt import Attempt
+from router.ledger.baseline import Baseline
 from router.ledger.episodes import RecordedEpisode
 from router.ledger.history import RecordedDecision
 from router.ledger.turn import JUDGED_RESULTS
 from router.settings.pool import Entry
-from router.upstream.cost import cost_of
 
 
 def summarize_agents(
@@ -20,15 +18,14 @@ def summarize_agents(
     for episode in episodes:
         rungs[episode.rung, episode.entry].append(episode)
     spent_usd = default_usd = 0.0
-    weakened = set()
+    weakened, baseline = set(), Baseline(default)
     for decision in decisions:
         if decision.episode is None:
             continue
         if decision.weakened:
-            weakened.add(decision.episode.rpartition(".")[0])
-        for attempt in decision.attempts:
-            spent_usd += attempt.cost_usd
-            default_usd += cost_of(_usage_without_moves(attempt, bool(decision.moves)), default)
+            weakened.add(decision.task)
+        spent_usd += sum(attempt.cost_usd for attempt in decision.attempts)
+        default_usd += baseline.cost_usd(decision)
     return {
         **_tally(episodes),
         "tasks": len({episode.task for episode in episodes}),
@@ -54,15 +51,3 @@ def _tally(episodes: Sequence[RecordedEpisode]) -> dict[str, Any]:
         "green_share": results["green"] / ended if ended else None,
         "cost_usd": sum(episode.cost_usd for episode in episodes),
     }
-
-
-def _usage_without_moves(attempt: Attempt, moved: bool) -> Usage:
-    """One entry alone would have kept its prompt cache where the ladder lost it."""
-    if moved:
-        return Usage(attempt.input_tokens, attempt.output_tokens, cached_tokens=attempt.input_tokens)
-    return Usage(
-        attempt.input_tokens,
-        attempt.output_tokens,
-        cached_tokens=attempt.cached_tokens,
-        cache_write_tokens=attempt.cache_write_tokens,
-    )

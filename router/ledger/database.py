@@ -13,6 +13,9 @@ from router.settings.paths import data_dir
 
 Row = Sequence[Any]
 
+LONGEST_TEXT = 300
+
+_POSTGRES = ("postgresql://", "postgres://")
 _SQLITE = "sqlite:///"
 _WAIT_SECONDS = 5
 _MIGRATION_LOCK = 0x5EC2007E
@@ -26,6 +29,15 @@ class UnusableLedgerError(LedgerError):
     """Waiting will not help: the user has to install or change something."""
 
 
+class NoLedgerError(LedgerError):
+    """Nothing has been recorded yet."""
+
+
+def stored_text(text: str | None) -> str | None:
+    """Short and escaped, since PostgreSQL refuses NUL and neither database takes a lone surrogate."""
+    return ascii(text[:LONGEST_TEXT])[1:-1] if text else None
+
+
 class Location(Protocol):
     """As the `[ledger]` settings give it. A status line has no time to load the whole configuration."""
 
@@ -36,7 +48,7 @@ class Location(Protocol):
 def sqlite_path(settings: Location) -> Path | None:
     if settings.url is None:
         return data_dir() / "ledger.sqlite3"
-    return Path(settings.url.removeprefix(_SQLITE)) if settings.url.startswith(_SQLITE) else None
+    return None if settings.url.startswith(_POSTGRES) else Path(settings.url.removeprefix(_SQLITE))
 
 
 class Database:

@@ -3,10 +3,9 @@
 import json
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
 
 from classifier.features import Features
-from router.ledger.database import Database
+from router.ledger.database import Database, Row
 from router.ledger.migrations import open_ledger
 from router.ledger.turn import JUDGED_RESULTS
 from router.settings.config import LedgerSettings
@@ -15,7 +14,7 @@ _QUERY = """
     SELECT e.id, e.task, e.time, e.entry, e.effort, e.rung, e.result, COALESCE(SUM(a.cost_usd), 0),
            SUM(CASE WHEN a.error IS NULL AND a.entry = e.entry THEN 1 ELSE 0 END),
            SUM(CASE WHEN a.error IS NULL AND a.entry <> e.entry THEN 1 ELSE 0 END), e.test, e.features,
-           MAX(NULLIF(d.predictions, '{}'))
+           MAX(NULLIF(d.predictions, '{}')), MAX(CASE WHEN a.entry = e.entry THEN a.model END)
     FROM episodes e
     LEFT JOIN decisions d ON d.episode = e.id AND d.role <> 'side'
     LEFT JOIN attempts a ON a.decision_id = d.id
@@ -40,8 +39,7 @@ class RecordedEpisode:
     """Turns that another entry answered, as in a fallback."""
     test: str | None
     features: Features | None
-    predictions: dict[str, dict[str, Any]]
-    """Those of one of its turns, which name each entry's model."""
+    model: str | None
 
     @property
     def passed(self) -> bool | None:
@@ -57,12 +55,12 @@ def read_episodes(settings: LedgerSettings, since: float = 0.0) -> list[Recorded
 
 
 def episodes_since(database: Database, since: float) -> list[RecordedEpisode]:
-    return [
-        RecordedEpisode(
-            *columns,
-            test=test and json.loads(test),
-            features=features and Features.from_json(json.loads(features)),
-            predictions=json.loads(predictions or "{}"),
-        )  # type: ignore[misc]
-        for *columns, test, features, predictions in database.rows(_QUERY, since)
-    ]
+    return [_episode(row) for row in database.rows(_QUERY, since)]
+
+
+def _episode(row: Row) -> RecordedEpisode:
+    *columns, test, features, predictions, model = row
+    # Format 2 names an entry's model only in the predictions.
+    model = model or json.loads(predictions or "{}").get(columns[3], {}).get("model")
+    features = features and Features.from_json(json.loads(features))
+    return RecordedEpisode(*[*columns, test and json.loads(test), features, model])

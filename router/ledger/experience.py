@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from classifier.features import ANY_FILE, Features
+from router.ledger.attempt import Attempt
 from router.ledger.database import Database, Row
 from router.ledger.episodes import RecordedEpisode, episodes_since
 from router.ledger.history import RecordedDecision, decisions_where
@@ -36,15 +36,19 @@ def read_experience(database: Database, models: Mapping[str, str]) -> Experience
         # An agent's turn is mostly a tool call, which says nothing of the length of a whole answer.
         for attempt in decision.attempts if decision.edits_files is False else ():
             is_whole = attempt.error is None and attempt.output_tokens > 0
-            if is_whole and _is_same(attempt.entry, decision.predictions, models):
+            if is_whole and _is_same(attempt.entry, _model(attempt, decision), models):
                 lengths[attempt.entry].append(attempt.output_tokens)
     dated = [*_answered(decisions, models), *_worked(database, models)]
     dated.sort(key=lambda pair: pair[0])
     return Experience([trial for _, trial in dated[-WINDOW:]], lengths)
 
 
-def _is_same(entry: str, predictions: Mapping[str, Mapping[str, Any]], models: Mapping[str, str]) -> bool:
-    return entry in models and predictions.get(entry, {}).get("model") in (None, "", models[entry])
+def _is_same(entry: str, model: str | None, models: Mapping[str, str]) -> bool:
+    return entry in models and model in (None, "", models[entry])
+
+
+def _model(attempt: Attempt, decision: RecordedDecision) -> str | None:
+    return attempt.model or decision.predictions.get(attempt.entry, {}).get("model")
 
 
 def _answered(decisions: list[RecordedDecision], models: Mapping[str, str]) -> Iterator[tuple[float, Trial]]:
@@ -52,7 +56,7 @@ def _answered(decisions: list[RecordedDecision], models: Mapping[str, str]) -> I
         calls = [
             Call(each.entry, each.verdict == "passed", each.saw_failures)
             for each in decision.judged_attempts
-            if each.verdict in ("passed", "failed") and _is_same(each.entry, decision.predictions, models)
+            if each.verdict in ("passed", "failed") and _is_same(each.entry, _model(each, decision), models)
         ]
         if calls and decision.features:
             yield decision.time, Trial(Features.from_json(decision.features), calls)
@@ -64,7 +68,7 @@ def _worked(database: Database, models: Mapping[str, str]) -> Iterator[tuple[flo
         return
     tasks: dict[str, list[RecordedEpisode]] = defaultdict(list)
     for episode in episodes_since(database, oldest[0]):
-        if episode.passed is not None and _is_same(episode.entry, episode.predictions, models):
+        if episode.passed is not None and _is_same(episode.entry, episode.model, models):
             tasks[episode.task].append(episode)
     for episodes in tasks.values():
         features = next((each.features for each in episodes if each.features), ANY_FILE)

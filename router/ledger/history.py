@@ -1,6 +1,7 @@
 """Read decisions back, each with its attempts and feedback."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass, fields, replace
@@ -85,26 +86,53 @@ class RecordedDecision:
         return asdict(self) | {
             "time": datetime.fromtimestamp(self.time, UTC).isoformat(timespec="seconds"),
             "weakened_files": [file._asdict() for file in self.weakened_files],
-            "moves": [move._asdict() for move in self.moves],
+            "moves": [move.to_json() for move in self.moves],
         }
 
 
 def read_decisions(settings: LedgerSettings, since: float = 0.0) -> Iterator[RecordedDecision]:
     """Decisions in the order in which they were made."""
-    return _read(settings, "d.time >= ?", since)
-
-
-def read_decision(settings: LedgerSettings, decision_id: str) -> RecordedDecision:
-    wanted = decision_id.strip().lower()
-    found = list(_read(settings, "d.id = ?", wanted)) if wanted.isascii() and wanted.isalnum() else []
-    if not found:
-        raise LedgerError(f"the ledger has no decision {decision_id!r}; ids are in x-specroute-decision")
-    return found[0]
-
-
-def _read(settings: LedgerSettings, condition: str, value: object) -> Iterator[RecordedDecision]:
     with closing(open_ledger(settings, create=False)) as database:
-        yield from decisions_where(database, condition, value)
+        yield from decisions_where(database, "d.time >= ?", since)
+
+
+def read_decision(settings: LedgerSettings, name: str) -> RecordedDecision:
+    with closing(open_ledger(settings, create=False)) as database:
+        return find_decision(database, name)
+
+
+def find_decision(database: Database, name: str) -> RecordedDecision:
+    """By `last`, or by the start of its id, or of the id of the session or task that it is the latest of."""
+    start = name.strip().lower()
+    if start == "last":
+        found = _latest_id(database, "TRUE")
+    else:
+        found = _id_starting_with(database, start) if re.fullmatch(r"[0-9a-z-]+", start) else None
+    if found is None:
+        wanted = "yet" if start == "last" else f"whose id starts with {name!r}; `specroute report` lists ids"
+        raise LedgerError(f"the ledger has no decision {wanted}")
+    [decision] = decisions_where(database, "d.id = ?", found)
+    return decision
+
+
+def _id_starting_with(database: Database, start: str) -> str | None:
+    for column in ("id", "client_session", "task"):
+        query = f"SELECT DISTINCT {column} FROM decisions WHERE {column} LIKE ? ORDER BY {column} LIMIT 3"
+        names = [row[0] for row in database.rows(query, f"{start}%")]
+        if len(names) > 1 and start not in names:
+            raise LedgerError(
+                f"several ids start with {start!r}, such as {', '.join(names)}; give more of it"
+            )
+        if names:
+            return _latest_id(database, f"{column} = ?", names[0])
+    return None
+
+
+def _latest_id(database: Database, condition: str, *values: object) -> str | None:
+    """A client often ends with a side request, such as one for a title, which is not what the user means."""
+    query = f"SELECT id FROM decisions WHERE {condition} AND {{}} ORDER BY time DESC LIMIT 1"
+    row = database.row(query.format("role <> 'side'"), *values) or database.row(query.format("TRUE"), *values)
+    return row[0] if row else None
 
 
 def decisions_where(database: Database, condition: str, *values: object) -> Iterator[RecordedDecision]:

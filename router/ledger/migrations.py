@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 
-from router.ledger.database import Database, LedgerError, Location, Row, UnusableLedgerError, sqlite_path
+from router.ledger.database import Database, Location, NoLedgerError, Row, UnusableLedgerError, sqlite_path
 
 Step = Sequence[str | Callable[[Database], None]]
 
@@ -15,7 +15,8 @@ def _give_moves_their_own_rows(database: Database) -> None:
     for task, time, decision_id, ladder in database.rows(f"{query} ORDER BY time"):
         for move in json.loads(ladder)["moves"]:
             known, ends = moves.setdefault(task, {}), (move["source"], move["target"])
-            row = task, len(known), time, decision_id, *ends, f"of {move['cause']}", move["cache_usd"]
+            reason = f"the agent made {move['cause']}"
+            row = task, len(known), time, decision_id, *ends, reason, move["cache_usd"]
             known.setdefault(ends, row)
     database.execute_many(
         "INSERT INTO moves (task, number, time, decision_id, source, target, reason, price_usd, direction,"
@@ -106,7 +107,7 @@ def open_ledger(settings: Location, *, create: bool = True) -> Database:
     """Connect, and bring the schema up to date."""
     path = sqlite_path(settings)
     if not create and path is not None and not path.exists():
-        raise LedgerError(f"there is no ledger at {path} yet; `specroute serve` and `solve` write it")
+        raise NoLedgerError(f"there is no ledger at {path} yet; `specroute serve` and `solve` write it")
     database = Database(settings)
     try:
         migrate(database)

@@ -9,12 +9,11 @@ from typing import NamedTuple
 import msgspec
 
 from router.ledger.attempt import Attempt
-from router.ledger.database import Database, Row
+from router.ledger.database import LONGEST_TEXT, Database, Row, stored_text
 from router.ledger.turn import Turn, WeakenedFile
 from router.planning.decision import Decision
 
 _LARGEST_COUNT = 2**53
-_LONGEST_TEXT = 300
 _MOST_NAMED = 20
 
 
@@ -140,20 +139,20 @@ class _TaskRows:
     def _add(self, made: DecisionMade, turn: Turn, features: str | None) -> None:
         if (task := turn.task) is None:
             return
-        test = turn.test_file and json.dumps(turn.test_file[-_LONGEST_TEXT:])
+        test = turn.test_file and json.dumps(turn.test_file[-LONGEST_TEXT:])
         self.tasks[task] = (
             task,
             self.tasks[task][1] if task in self.tasks else made.time,
             made.time,
-            _text(made.turn.conversation),
-            _text(made.turn.client_session),
-            _text(made.launch),
+            stored_text(made.turn.conversation),
+            stored_text(made.turn.client_session),
+            stored_text(made.launch),
             made.turn.role,
             test,
             turn.tests,
             turn.passed and _storable(turn.passed),
             turn.failed and _storable(turn.failed),
-            _weakened_json(turn.weakened),
+            _weakened_json(made.turn.weakened),
         )
         for number, *columns, result in turn.episodes:
             if (name := f"{task}.{number}") not in self._ended_episodes:
@@ -170,20 +169,15 @@ def _json(value: object) -> str:
     return msgspec.json.encode(value, enc_hook=float).decode()
 
 
-def _text(text: str | None) -> str | None:
-    """Escaped, since PostgreSQL refuses NUL and neither database takes a lone surrogate."""
-    return ascii(text[:_LONGEST_TEXT])[1:-1] if text else None
-
-
 def _weakened_json(files: Sequence[WeakenedFile]) -> str | None:
     if not files:
         return None
     return json.dumps(
         [
             (
-                path[-_LONGEST_TEXT:],
+                path[-LONGEST_TEXT:],
                 sorted(set(kinds)),
-                [title[:_LONGEST_TEXT] for title in titles[:_MOST_NAMED]],
+                [title[:LONGEST_TEXT] for title in titles[:_MOST_NAMED]],
             )
             for path, kinds, titles in files[:_MOST_NAMED]
         ]
@@ -220,9 +214,9 @@ def _decision_row(time: float, decision: Decision, prompt: str | None, turn: Tur
         json.dumps(Counter(kind for file in turn.weakened for kind in file.kinds)) if turn.weakened else None,
         int(decision.activity.edits_files),
         turn.task,
-        _text(turn.conversation),
-        _text(turn.client_session),
-        _text(launch),
+        stored_text(turn.conversation),
+        stored_text(turn.client_session),
+        stored_text(launch),
         turn.role,
         turn.tests and _json((turn.tests, turn.passed, turn.failed)),
         _weakened_json(turn.weakened),
@@ -240,13 +234,13 @@ def _attempt_row(time: float, attempt: Attempt) -> Row:
         attempt.cost_usd,
         attempt.latency_s,
         attempt.verdict,
-        _text(attempt.error),
+        stored_text(attempt.error),
         int(attempt.saw_failures),
         _storable(attempt.cached_tokens),
         _storable(attempt.cache_write_tokens),
         _storable(attempt.long_cache_write_tokens),
-        _text(attempt.model),
-        _text(attempt.effort),
+        stored_text(attempt.model),
+        stored_text(attempt.effort),
     )
 
 

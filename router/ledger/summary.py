@@ -1,10 +1,11 @@
-"""Add up the ledger: spend, pass rates, findings, and what each entry alone would have cost."""
+"""Add up the ledger: spend, pass rates, findings, and what routing saved or cost."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from router.ledger.baseline import Baseline
 from router.ledger.history import RecordedDecision
 from router.settings.pool import Entry
 
@@ -29,12 +30,12 @@ class _Tally:
         return vars(self) | {"pass_rate": self.passed / judged if judged else None}
 
 
-def summarize(decisions: Iterable[RecordedDecision], pool: Sequence[Entry]) -> dict[str, Any]:
+def summarize(decisions: Iterable[RecordedDecision], baseline_entry: Entry) -> dict[str, Any]:
     total, rejected = _Tally(), 0
     policies: dict[str, _Tally] = defaultdict(_Tally)
     entries: dict[str, _Tally] = defaultdict(_Tally)
     findings: Counter[str] = Counter()
-    input_tokens = output_tokens = 0
+    baseline, saved_usd = Baseline(baseline_entry), 0.0
     for decision in decisions:
         cost = sum(attempt.cost_usd for attempt in decision.attempts)
         only_errors = {attempt.verdict for attempt in decision.attempts} == {"error"}
@@ -45,17 +46,12 @@ def summarize(decisions: Iterable[RecordedDecision], pool: Sequence[Entry]) -> d
             entries[attempt.entry].add(passed, attempt.verdict == "error", attempt.cost_usd)
         rejected += not decision.plan
         findings.update({finding["rule"] for finding in decision.findings})
-        # One entry alone would have made one call: the request as it came, before any retry grew it.
-        if first := next((attempt for attempt in decision.attempts if attempt.input_tokens), None):
-            input_tokens += first.input_tokens
-            output_tokens += first.output_tokens
-    alone = {entry.name: entry.cost(input_tokens, output_tokens) for entry in pool if entry.prices}
+        saved_usd += baseline.cost_usd(decision) - cost
+    savings = {"alone_usd": total.cost_usd + saved_usd, "saved_usd": saved_usd}
     return {
         "total": total.to_json() | {"rejected": rejected},
         "policies": {name: tally.to_json() for name, tally in sorted(policies.items())},
         "entries": {name: tally.to_json() for name, tally in sorted(entries.items())},
         "findings": dict(findings.most_common()),
-        "estimated_savings": {
-            name: {"alone_usd": cost, "saved_usd": cost - total.cost_usd} for name, cost in alone.items()
-        },
+        "estimated_savings": {baseline_entry.name: savings} if baseline_entry.prices else {},
     }

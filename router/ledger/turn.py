@@ -1,7 +1,7 @@
 """What the ledger is told about the task and the conversation that a request belongs to."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Role = Literal["main", "subagent", "side"]
 TestState = Literal["red", "green", "weakened", "stale"]
@@ -29,6 +29,18 @@ class Move(NamedTuple):
     """What the lost prompt cache costs."""
     source_effort: str | None = None
     target_effort: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "from": self.source,
+            "to": self.target,
+            "direction": self.direction,
+            "cause": self.cause,
+            "reason": self.reason,
+            "cache_usd": self.price_usd,
+            "from_effort": self.source_effort,
+            "to_effort": self.target_effort,
+        }
 
 
 class Episode(NamedTuple):

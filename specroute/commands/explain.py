@@ -1,9 +1,14 @@
 import argparse
 import json
-from collections.abc import Mapping
+import textwrap
+from contextlib import closing
 
 from plumbing.terminal import printable
-from router.ledger.history import RecordedDecision, read_decision
+from router.ledger.history import RecordedDecision, decisions_where, find_decision
+from router.ledger.migrations import open_ledger
+from router.ledger.story import tell
+from router.ledger.tasks import task_of_request
+from router.ledger.wording import entry_words, weakened_words
 from router.settings.config import load_config
 from specroute.commands.decision_text import (
     decision_text,
@@ -17,25 +22,36 @@ from specroute.commands.options import add_config, add_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help="from the x-specroute-decision header or the log")
+    parser.add_argument(
+        "id",
+        metavar="ID",
+        nargs="?",
+        default="last",
+        help="`last` (the default), or the start of an id from `specroute report`, the log, "
+        "the x-specroute-decision header or your client's session",
+    )
     add_config(parser)
     add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    decision = read_decision(load_config(args.config, uses=["ledger"]).ledger, args.id)
+    ledger = load_config(args.config, uses=["ledger"]).ledger
+    with closing(open_ledger(ledger, create=False)) as database:
+        decision = find_decision(database, args.id)
+        task = task_of_request(database, decision.task, decision.client_session, decision.time)
+        story = tell(task, list(decisions_where(database, "d.task = ?", task.id))) if task else []
     shown = decision.to_json()
     if args.json:
-        print(json.dumps(shown, indent=2))
+        print(json.dumps(shown | {"story": story, "whole_task": task and task.to_json()}, indent=2))
         return 0
     print_sections(
-        f"{decision.id} at {shown['time']}",
-        findings_text(decision.findings),
-        features_text(decision.features and decision.features["values"]),
-        predictions_text(decision.predictions, decision.plan),
-        decision_text(decision.policy, decision.plan, decision.reason),
-        _moves_text(decision),
-        _weakened_text(decision.weakened) if decision.weakened else "",
+        "\n".join(map(_wrapped, story)),
+        f"Request {decision.id} at {shown['time']}",
+        findings_text(decision.findings) if decision.findings or not task else "",
+        "" if task else features_text(decision.features and decision.features["values"]),
+        "" if task else predictions_text(decision.predictions, decision.plan),
+        decision_text(decision.policy, decision.plan[:1] if task else decision.plan, decision.reason),
+        "" if task else _weakened_text(decision),
         _attempts_text(decision),
         "" if decision.feedback is None else f"Feedback: {'passed' if decision.feedback else 'failed'}",
         "\n".join(["Prompt:", *map(printable, decision.prompt.splitlines())]) if decision.prompt else "",
@@ -43,26 +59,30 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _moves_text(decision: RecordedDecision) -> str:
-    return "\n".join(
-        f"Moved from {move.source} to {move.target} because {move.reason}." for move in decision.moves
+def _wrapped(sentence: str) -> str:
+    return textwrap.fill(
+        printable(sentence), 100, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False
     )
 
 
-def _weakened_text(counts: Mapping[str, int]) -> str:
-    return f"The agent weakened the tests: {', '.join(f'{count} {kind}' for kind, count in counts.items())}."
+def _weakened_text(decision: RecordedDecision) -> str:
+    return "\n".join(
+        _wrapped(f"The agent weakened {weakened_words(file)}.") for file in decision.weakened_files
+    )
 
 
 def _attempts_text(decision: RecordedDecision) -> str:
     rows = [
         (
-            attempt.entry,
+            entry_words(attempt.entry, attempt.effort),
             attempt.verdict + (f" ({attempt.error})" if attempt.error else ""),
             attempt.input_tokens,
+            attempt.cached_tokens,
             attempt.output_tokens,
             f"${attempt.cost_usd:.4f}",
             f"{attempt.latency_s:.2f} s",
         )
         for attempt in decision.attempts
     ]
-    return table(("called", "verdict", "tokens in", "tokens out", "cost", "time"), rows) if rows else ""
+    headings = ("called", "verdict", "tokens in", "cached", "tokens out", "cost", "time")
+    return table(headings, rows) if rows else ""

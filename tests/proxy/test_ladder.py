@@ -64,13 +64,13 @@ def test_report_shows_the_rungs_and_an_estimate(climbed, capsys):
     assert [(rung["entry"], rung["green_share"]) for rung in agents["rungs"]] == [("cheap", 0), ("strong", 1)]
     assert agents["cost_usd"] == pytest.approx(6 * 0.00012 + 5 * 0.0045)
     assert agents["estimated_default_usd"] == pytest.approx(11 * 0.0045)
-    assert "An estimate for the same tokens on strong: $0.0495" in command(climbed[0], capsys, "report")
+    assert "On strong alone, this would have cost about $0.0495" in command(climbed[0], capsys, "report")
 
 
 def test_explain_shows_the_move_and_its_cause(climbed, capsys):
     server, answers = climbed
     text = command(server, capsys, "explain", answers[6].headers["x-specroute-decision"])
-    assert "Moved from cheap to strong because of 2 edits with no pass and no progress" in text
+    assert "At request 7, the task moved up from cheap to strong, because" in text
 
 
 def test_a_weakened_test_is_reported(server, upstream):

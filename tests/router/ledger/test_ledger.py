@@ -102,7 +102,7 @@ def test_feedback_and_verdicts_are_labels_and_errors_are_not(ledger):
     assert second.attempts == (("claude", False),)
     assert first.group == second.group
 
-    summary = summarize(read_decisions(ledger), pool().models)
+    summary = summarize(read_decisions(ledger), pool().entry("thinker"))
     assert summary["total"] == {
         "count": 4,
         "passed": 1,
@@ -114,7 +114,7 @@ def test_feedback_and_verdicts_are_labels_and_errors_are_not(ledger):
     }
     assert summary["entries"]["cheap"]["errors"] == 2
     assert summary["findings"]["duplicate-default-import"] == 4
-    assert summary["estimated_savings"]["thinker"] == pytest.approx({"alone_usd": 0.4, "saved_usd": -1.35})
+    assert summary["estimated_savings"] == {"thinker": pytest.approx({"alone_usd": 0.4, "saved_usd": -1.35})}
 
 
 def test_replicas_share_the_days_spend(ledger):

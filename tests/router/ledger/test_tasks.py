@@ -1,32 +1,21 @@
+import subprocess
+import sys
+from contextlib import closing
+
 import pytest
 
 from router.ledger.attempt import Attempt
 from router.ledger.episodes import read_episodes
+from router.ledger.experience import read_experience
 from router.ledger.history import read_decisions
+from router.ledger.migrations import open_ledger
 from router.ledger.recorder import Recorder
-from router.ledger.turn import Episode, Move, Turn, WeakenedFile
+from router.ledger.session_status import Summary, read_status, read_summary
+from router.ledger.turn import LAUNCH_VARIABLE, Turn, WeakenedFile
 from router.planning.decision import Decision
 from router.planning.predictions import RoutingTask
 from router.settings.config import LedgerSettings
-
-DOWN = Move(0, "strong", "cheap", "down", "first_edit", "the first edit was made", 0.02, "medium", "high")
-UP = Move(1, "cheap", "strong", "up", "weakened", "a test was weakened", 0.3, "high", "medium")
-SKIPPED = WeakenedFile("src/cart.test.js", ["skipped"], ["adds tax"])
-EXPLORING, CARRYING_ON = Episode(0, "strong", "medium", 2), Episode(1, "cheap", "high", 1)
-TASK = Turn("session", "conversation", task="task", test_file="src/cart.test.js")
-STORY = [
-    TASK._replace(episodes=[EXPLORING]),
-    TASK._replace(episodes=[EXPLORING._replace(result="handed_down"), CARRYING_ON], moves=[DOWN]),
-    TASK._replace(episodes=[CARRYING_ON], moves=[DOWN], tests="red", passed=1, failed=2),
-    TASK._replace(
-        episodes=[CARRYING_ON._replace(result="weakened"), Episode(2, "strong", "medium", 2)],
-        moves=[DOWN, UP],
-        tests="weakened",
-        passed=2,
-        failed=0,
-        weakened=[SKIPPED],
-    ),
-]
+from tests.support.recorded_task import DOWN, EXPLORING, SKIPPED, STORY, TASK, UP, record
 
 
 @pytest.fixture
@@ -37,15 +26,6 @@ def sqlite_url(tmp_path):
 @pytest.fixture(params=["sqlite_url", "postgres_url"])
 def ledger(request):
     return LedgerSettings(url=request.getfixturevalue(request.param), flush_seconds=0.05)
-
-
-def record(ledger, *turns):
-    with Recorder(ledger) as recorder:
-        for turn in turns:
-            entry, effort = turn.episodes[-1][1:3] if turn.episodes else ("cheap", None)
-            decision = Decision("auto", (entry,), f"Started on {entry}.", RoutingTask(None, 0), {})
-            recorder.record_decision(decision, turn=turn)
-            recorder.record_attempt(Attempt(decision.id, 0, entry, 1000, 100, 0.25, effort=effort))
 
 
 def test_each_move_is_stored_once_with_the_request_that_followed_it(ledger):
@@ -72,3 +52,68 @@ def test_a_client_may_send_any_character(ledger):
     )
     [decision] = read_decisions(ledger)
     assert decision.weakened_files[0].titles == [odd]
+
+
+def test_an_episode_teaches_nothing_about_another_model_of_the_same_name(ledger):
+    record(ledger, *STORY)
+    with closing(open_ledger(ledger)) as database:
+        assert len(read_experience(database, {"cheap": "openai/cheap"}).trials) == 1
+        assert not read_experience(database, {"cheap": "openai/newer"}).trials
+
+
+def test_a_sessions_status_is_that_of_its_latest_main_request(ledger):
+    title = Turn("session", role="side")
+    record(ledger, title, *STORY, title, STORY[0]._replace(client_session="other", task="elsewhere"))
+    status = read_status(ledger.url, "session")
+    assert status[:4] == ("strong", "openai/strong", "medium", 1.5)
+    task = status.task
+    assert (task.tests, task.passed, task.weakened, task.moves) == ("weakened", 2, [SKIPPED], [DOWN, UP])
+    assert read_status(ledger.url, "unknown") is None
+
+
+def test_a_task_is_charged_with_its_subagents_work_and_the_next_starts_from_nothing(ledger):
+    helper = Turn("session", "helper", "subagent", "helping", weakened=[SKIPPED])
+    record(ledger, STORY[0], helper)
+    status = read_status(ledger.url, "session")
+    assert (status.entry, status.cost_usd, status.task.weakened) == ("strong", 0.5, [SKIPPED])
+    record(ledger, STORY[0]._replace(task="next"))
+    status = read_status(ledger.url, "session")
+    assert (status.task.id, status.cost_usd, status.task.weakened) == ("next", 0.25, [])
+
+
+def test_the_status_names_the_entry_that_is_still_answering_and_then_its_backup(ledger):
+    decision = Decision("auto", ("strong",), "", RoutingTask(None, 0), {})
+    with Recorder(ledger) as recorder:
+        recorder.record_decision(decision, turn=STORY[0])
+    assert read_status(ledger.url, "session")[:4] == ("strong", None, "medium", 0)
+    with Recorder(ledger) as recorder:
+        recorder.record_attempt(Attempt(decision.id, 0, "strong", verdict="error", error="upstream_529"))
+        recorder.record_attempt(Attempt(decision.id, 1, "backup", cost_usd=0.5, model="openai/backup"))
+    assert read_status(ledger.url, "session")[:4] == ("backup", "openai/backup", None, 0.5)
+
+
+def test_a_launchs_summary_holds_only_what_its_own_proxy_served(ledger, monkeypatch):
+    record(ledger, *STORY[:2])
+    monkeypatch.setenv(LAUNCH_VARIABLE, "resumed")
+    record(ledger, *STORY[2:])
+    summary = read_summary(ledger.url, "resumed")
+    assert [(use.entry, use.effort, use.calls) for use in summary.uses] == [
+        ("cheap", "high", 1),
+        ("strong", "medium", 1),
+    ]
+    assert (summary.cost_usd, summary.moves, summary.weakened) == (0.5, [UP], [SKIPPED])
+    record(ledger, TASK._replace(task="restoring", episodes=[EXPLORING]))
+    assert read_summary(ledger.url, "resumed").weakened == []
+
+
+def test_with_no_ledger_there_is_no_status_and_none_is_made(tmp_path):
+    url = str(tmp_path / "ledger.sqlite3")
+    assert (read_status(url, "session"), read_summary(url, "launch")) == (None, Summary())
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_status_loads_no_heavy_library():
+    script = (
+        "import sys, router.ledger.session_status; print({'pydantic', 'linter', 'msgspec'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
