@@ -24,6 +24,10 @@ class FileError(SpecrouteError):
     """A file cannot be read as text, or cannot be written."""
 
 
+class FileChangedError(FileError):
+    """A file was saved between being read and being replaced."""
+
+
 class DecodedText(NamedTuple):
     text: str
     encoding: str = "utf_8"
@@ -85,8 +89,11 @@ def require_replaceable(path: "Path", is_earlier_output: Callable[["Path"], bool
         raise FileError(f"{path} exists and is not {kind}, so it was left alone; choose another name")
 
 
-def replace_file(path: str | os.PathLike[str], data: bytes) -> None:
-    """Create or replace a file atomically. Its mode is kept, and a symbolic link keeps pointing at it."""
+def replace_file(path: str | os.PathLike[str], data: bytes, *, read_as: DecodedText | None = None) -> None:
+    """Create or replace a file. Its mode is kept, and so are its symbolic and hard links.
+
+    With `read_as`, a file that no longer reads so is left alone, and `FileChangedError` is raised.
+    """
     destination = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(destination), f".specroute-{os.urandom(6).hex()}.tmp")
     try:
@@ -94,12 +101,45 @@ def replace_file(path: str | os.PathLike[str], data: bytes) -> None:
         if original and not stat.S_ISREG(original.st_mode):
             raise FileError(f"cannot write {os.fspath(path)}: it is not a regular file")
         _write_draft(draft, data, original)
-        os.replace(draft, destination)
+        # This comes after the slow part, so that a save has only an instant to slip in.
+        if read_as and not _reads_as(destination, read_as):
+            raise FileChangedError(f"{os.fspath(path)} was changed by another program, so it was left alone")
+        if original and original.st_nlink > 1:
+            _write_in_place(destination, data)
+        else:
+            os.replace(draft, destination)
     except OSError as error:
         raise FileError(f"cannot write {os.fspath(path)}: {error.strerror}") from None
     finally:
         if os.path.lexists(draft):
             os.unlink(draft)
+
+
+def _reads_as(path: str, earlier: DecodedText) -> bool:
+    expected = earlier.encode()
+    with open(path, "rb") as file:
+        data = file.read()
+    # Shift-JIS has two spellings of some characters.
+    return data == expected or data.decode(earlier.encoding, "replace") == earlier.text
+
+
+def _write_in_place(path: str, data: bytes) -> None:
+    """A rename would part the file from its other names. A write that fails is undone."""
+    with open(path, "r+b", buffering=0) as file:
+        before = file.readall()
+        try:
+            _overwrite(file.fileno(), data)
+        except BaseException:
+            _overwrite(file.fileno(), before)
+            raise
+
+
+def _overwrite(descriptor: int, data: bytes) -> None:
+    with open(descriptor, "r+b", closefd=False) as file:
+        file.seek(0)
+        file.write(data)
+        file.truncate()
+    os.fsync(descriptor)
 
 
 def _write_draft(draft: str, data: bytes, original: os.stat_result | None) -> None:

@@ -14,10 +14,12 @@ from linter.paths import is_prompt_path, is_script_path, is_test_path, language_
 from linter.project_view import ProjectView
 from linter.syntax import SourceLimitError
 from plumbing.errors import SpecrouteError
-from plumbing.files import MAX_FILE_BYTES, DecodedText, decode, read_file, replace_file
+from plumbing.files import MAX_FILE_BYTES, DecodedText, FileChangedError, decode, read_file, replace_file
 
 if TYPE_CHECKING:
     from linter.cli.prompt import Prompt
+
+_TRIES = 3
 
 
 class Script(NamedTuple):
@@ -65,16 +67,22 @@ def check_file(file: Input, options: Options, digest: Callable[[str], str] | Non
         return Report(file.path, error=file.error)
     project, decoded = ProjectView(file.path), None
     try:
-        decoded = read_file(file.path)
-        report, fixed = _check(file, decoded, options, project)
-        if report.fixed:
-            replace_file(file.path, decoded.encode(fixed))
+        for tries_left in reversed(range(_TRIES)):
+            decoded = read_file(file.path)
+            report, fixed = _check(file, decoded, options, project)
+            try:
+                if report.fixed:
+                    replace_file(file.path, decoded.encode(fixed), read_as=decoded)
+                break
+            except FileChangedError:  # it was saved meanwhile, so the new text is fixed instead
+                if not tries_left:
+                    raise
     except SpecrouteError as error:
         is_unreadable = decoded is None or isinstance(error, SourceLimitError)
         if is_unreadable and not (file.certain or is_test_path(file.path)):  # a bundle, most likely
             return Report(file.path, has_no_test_file=True)
         return Report(file.path, error=str(error))
-    if digest is None or report.fixed:
+    if digest is None or decoded is None or report.fixed:
         return report
     return report._replace(content=digest(decoded.text), answers=tuple(project.answers.items()))
 

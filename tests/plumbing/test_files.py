@@ -1,6 +1,7 @@
 import codecs
 import os
 import random
+from unittest.mock import Mock
 
 import pytest
 
@@ -54,6 +55,24 @@ def test_replacing_keeps_the_mode_and_the_link(tmp_path):
         replace_file(link, b"new")
         assert reader.read() == "old"
     assert (link.is_symlink(), file.read_text(), file.stat().st_mode & 0o777) == (True, "new", 0o751)
+
+
+def test_replacing_keeps_a_hard_link(tmp_path):
+    file, other = tmp_path / "a.js", tmp_path / "b.js"
+    file.write_text("old and long")
+    other.hardlink_to(file)
+    replace_file(file, b"new")
+    assert (other.read_text(), other.samefile(file), len(os.listdir(tmp_path))) == ("new", True, 2)
+
+
+def test_a_failed_write_to_a_hard_link_is_undone(tmp_path, monkeypatch):
+    file = tmp_path / "a.js"
+    file.write_text("old")
+    (tmp_path / "b.js").hardlink_to(file)
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=[None, OSError(28, "No space left on device"), None]))
+    with pytest.raises(FileError, match="No space left"):
+        replace_file(file, b"new and long")
+    assert file.read_text() == "old"
 
 
 def test_a_failed_write_leaves_the_file_and_no_draft(tmp_path, monkeypatch):

@@ -303,3 +303,16 @@ def test_closed_stdin_is_an_error(monkeypatch, capsys):
     monkeypatch.setattr(sys, "stdin", None)
     assert main(["-"]) == 2
     assert "stdin is closed" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("saves", "code", "start"), [(1, 0, NORMALIZED), (3, 2, RAW)])
+def test_a_save_while_the_fix_runs_is_kept(lint, write, monkeypatch, saves, code, start):
+    file, unsaved = write("Counter.test.js", RAW), ["// saved\n"] * saves
+
+    def save_meanwhile(_):
+        with file.open("a") as editor:
+            editor.write(unsaved.pop() if unsaved else "")
+
+    monkeypatch.setattr(os, "fsync", save_meanwhile)
+    assert lint("Counter.test.js", "--fix").code == code
+    assert file.read_text() == start + "// saved\n" * saves
