@@ -9,15 +9,22 @@ from benchmarks.report.arguments import output_file
 from benchmarks.report.page import render_page
 from benchmarks.report.study import Study
 from benchmarks.report.text import render_text
+from plumbing.files import FileError, require_replaceable
 from plumbing.terminal import printable
 
 
 def _page_file(text: str) -> Path:
-    # A mistyped command must not replace the outcomes or the run log that it reports on.
     path = output_file(text)
-    if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
-        raise argparse.ArgumentTypeError(f"{printable(text)} exists and is not an HTML file")
+    try:
+        require_replaceable(path, is_report, "an HTML report of specroute")
+    except FileError as error:
+        raise argparse.ArgumentTypeError(printable(str(error))) from None
     return path
+
+
+def is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return "· specroute</title>".encode() in file.read(4096)
 
 
 def add_output_arguments(parser: argparse.ArgumentParser) -> None:

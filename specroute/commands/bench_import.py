@@ -3,13 +3,17 @@
 import argparse
 import json
 import sys
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from benchmarks.leaderboard import join_leaderboard
 from benchmarks.report.arguments import output_file, refuse_to_overwrite
 from benchmarks.report.cells import counted
-from classifier.outcomes import write_outcomes
+from classifier.outcomes import read_outcomes, write_outcomes
+from classifier.tasks import Task
 from plumbing.errors import SpecrouteError
+from plumbing.files import require_replaceable
 from plumbing.terminal import printable
 from specroute.commands.options import add_json
 
@@ -34,6 +38,7 @@ def run(args: argparse.Namespace) -> int:
     if {".csv", ".tsv"} & {suffix.casefold() for suffix in args.out.suffixes[-2:]}:
         raise SpecrouteError(f"--out {args.out}: the outcomes are JSON Lines, so name a .jsonl or .jsonl.gz")
     joined = join_leaderboard(args.checkout, args.results)
+    require_replaceable(args.out, partial(_is_import_of, joined.tasks), "an earlier import of these tasks")
     write_outcomes(joined.tasks, args.out)
     models = sorted({model for task in joined.tasks for model in task.outcomes})
     if args.json:
@@ -49,3 +54,12 @@ def run(args: argparse.Namespace) -> int:
             file=sys.stderr,
         )
     return 0
+
+
+def _is_import_of(tasks: Sequence[Task], path: Path) -> bool:
+    """Whether replacing the file loses no outcome, as it would those of the user's own runs."""
+    models = {task.task_id: task.outcomes.keys() for task in tasks}
+    try:
+        return all(task.outcomes.keys() <= models.get(task.task_id, set()) for task in read_outcomes(path))
+    except SpecrouteError:
+        return False

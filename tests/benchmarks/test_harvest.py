@@ -65,6 +65,13 @@ def test_a_harvest_overwrites_nothing_of_the_users(shop, capsys):
     assert (ran.code, "nothing is overwritten" in ran.err) == (2, True)
 
 
+def test_a_harvest_leaves_another_programs_suite_json_alone(shop, tmp_path, capsys):
+    write_files(tmp_path, {"harvest/suite.json": '{"name": "mine"}'})
+    ran = bench(capsys, "harvest", "shop")
+    assert (ran.code, "is not a harvested suite" in ran.err) == (2, True)
+    assert (tmp_path / "harvest/suite.json").read_text() == '{"name": "mine"}'
+
+
 def test_a_version_1_suite_opens_whole(shop, tmp_path, capsys):
     write_files(tmp_path, {"harvest/suite.json": (ROOT / "tests/fixtures/suite-v1.json").read_text()})
     with FakeProvider() as provider:

@@ -52,6 +52,12 @@ def test_results_are_joined_with_their_test_files(join, tmp_path, data):
     ]
 
 
+def test_an_import_replaces_an_earlier_one_but_loses_no_outcome(join, tmp_path):
+    more = RESULTS + "mine,react,shop,pay,1,1\n"
+    assert [join(data).code for data in (RESULTS, more, RESULTS)] == [0, 0, 2]
+    assert "mine" in read_outcomes(tmp_path / "out.jsonl.gz")[1].outcomes
+
+
 def test_a_problem_that_the_checkout_lacks_is_named(join):
     ran = join(RESULTS + "a,react,shop,refund,1,1\nb,react,shop,refund,1,1\na,vue,shop,pay,1,1\n")
     assert ran.code == 0

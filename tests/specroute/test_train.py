@@ -104,3 +104,12 @@ def test_it_says_why_the_shipped_weights_were_left_out(folder, capsys):
     assert main(["train", "--outcomes", "seen.jsonl", "--out", "m.json"]) == 0
     printed = capsys.readouterr().out
     assert "1 task, from scratch" in printed and "already learnt" in printed
+
+
+def test_it_replaces_a_classifier_and_no_other_file(folder):
+    (folder / "package.json").write_text("{}")
+    codes = [
+        main(["train", "--outcomes", "outcomes.csv", "--out", name])
+        for name in ("m.json", "m.json", "package.json")
+    ]
+    assert (codes, (folder / "package.json").read_text()) == ([0, 0, 2], "{}")

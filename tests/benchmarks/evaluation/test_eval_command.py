@@ -171,6 +171,16 @@ def test_the_outcomes_are_never_overwritten(run, tmp_path, option):
     assert (tmp_path / "in.jsonl").read_text().count('"outcomes"') == 4
 
 
+@pytest.mark.parametrize(
+    ("option", "name"), [("--decisions", "a.csv"), ("--decisions", "a.jsonl"), ("--html", "a.html")]
+)
+def test_an_output_replaces_an_earlier_one_and_no_other_file(run, tmp_path, option, name):
+    assert [run(easy_and_hard(4), option, tmp_path / name).code for _ in range(2)] == [0, 0]
+    (tmp_path / name).write_text("<p>mine</p>")
+    assert run(easy_and_hard(4), option, tmp_path / name).code == 2
+    assert (tmp_path / name).read_text() == "<p>mine</p>"
+
+
 def test_verified_routing_beats_claude_on_the_published_duo_outcomes():
     outcomes, pool = shared_file("outcomes/webapp1k-duo.jsonl.gz"), shared_file("outcomes/pool-2024.toml")
     report = specroute("eval", "--outcomes", outcomes, "--config", pool, "--json").json
