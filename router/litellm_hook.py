@@ -1,6 +1,9 @@
 """Lints and routes inside LiteLLM's proxy, which keeps the keys, calls the models and counts the spend."""
 
+import sys
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +32,7 @@ _ROUTED_FIELDS = (
     *("tool_choice", "response_format", "text", "output_config", "output_format"),
 )
 _HEADERS_KEY = "specroute"
+_MOST_POOLS = 64
 
 
 class _Headers(dict[str, str]):
@@ -40,25 +44,38 @@ class LiteLLMHook(CustomLogger):  # type: ignore[misc]
 
     def __init__(self, config: Path | str | None = None) -> None:
         super().__init__()
-        settings = load_config(config)
+        self._settings = settings = load_config(config)
         require_prices(settings.models)
-        self._models = {*POLICIES, *(entry.name for entry in settings.models)}
+        self._names = tuple(entry.name for entry in settings.models)
+        self._router_among = lru_cache(_MOST_POOLS)(self._new_router)
+        self._router_among(self._names).warm_up()
+
+    def _new_router(self, names: tuple[str, ...]) -> Router:
+        settings = self._settings
+        models = tuple(entry for entry in settings.models if entry.name in names)
+        default = settings.routing.default and settings.entry(settings.routing.default).name
+        routing = settings.routing.model_copy(update={"default": default if default in names else None})
         # Without [verify], since the hook never sees an answer in time to verify it.
-        unverified = Config(models=settings.models, lint=settings.lint, routing=settings.routing)
-        self._router = Router(unverified, needs_keys=False)
-        self._router.warm_up()
+        return Router(Config(models=models, lint=settings.lint, routing=routing), needs_keys=False)
 
     async def async_pre_call_hook(
         self, user_api_key_dict: Any, cache: Any, data: Json, call_type: str
     ) -> Json:
         model = data.get("model")
-        if call_type not in _APIS or not isinstance(model, str) or model not in self._models:
+        if call_type not in _APIS or model not in (*POLICIES, *self._names):
             return data
-        routed = await self._route(data, _APIS[call_type])
+        # LiteLLM has checked only the name that was asked for.
+        names = tuple(
+            [name for name in self._names if name == model or await _may_call(user_api_key_dict, name)]
+        )
+        if not names:
+            raise HTTPException(403, f"This key may call none of the models that {model} chooses among.")
+        router = self._router_among(names)
+        routed = await self._route(router, data, _APIS[call_type])
         decision = routed.decision
         if decision.model is None:
             raise HTTPException(422, decision.reason)
-        self._router.served(routed, decision.model)
+        router.served(routed, decision.model)
         data.update({name: routed.body[name] for name in _PROMPT_FIELDS if name in routed.body})
         data["model"] = decision.model
         findings = ",".join(dict.fromkeys(finding.rule for finding in decision.diagnostics))
@@ -72,15 +89,34 @@ class LiteLLMHook(CustomLogger):  # type: ignore[misc]
         # A client can put anything into `metadata`, but not an instance of this class.
         return dict(notes) if isinstance(notes, _Headers) else None
 
-    async def _route(self, data: Json, api: Api) -> Routed:
+    async def _route(self, router: Router, data: Json, api: Api) -> Routed:
         received: Mapping[str, str] = (data.get("proxy_server_request") or {}).get("headers") or {}
         headers = {name.lower(): value for name, value in received.items()}
         length = headers.get("content-length", "")
         body = {name: data[name] for name in _ROUTED_FIELDS if name in data}
         try:
-            return await self._router.route(body, api, headers, int(length) if length.isdecimal() else None)
+            return await router.route(body, api, headers, int(length) if length.isdecimal() else None)
         except RoutingError as error:
             raise HTTPException(error.status, str(error)) from None
+
+
+async def _may_call(key: Any, model: str) -> bool:
+    """LiteLLM's own check, which knows teams, access groups and wildcards."""
+    if (proxy := sys.modules.get("litellm.proxy.proxy_server")) is None:  # a program calls the hook itself
+        lists = (getattr(key, field, None) for field in ("models", "team_models"))
+        return all(_is_listed(model, listed) for listed in lists if listed)
+
+    from litellm.proxy.auth.auth_checks import can_key_call_resolved_model
+
+    try:
+        await can_key_call_resolved_model(model, proxy.llm_model_list, key, proxy.llm_router)
+    except Exception:  # a refusal has several types, and a check that failed allows nothing
+        return False
+    return True
+
+
+def _is_listed(model: str, listed: list[str]) -> bool:
+    return any(each in ("all-proxy-models", "all-team-models") or fnmatchcase(model, each) for each in listed)
 
 
 def _metadata(data: Json) -> Json:

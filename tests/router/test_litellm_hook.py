@@ -1,5 +1,6 @@
 import importlib
 import threading
+from types import SimpleNamespace
 
 import pytest
 from fastapi import HTTPException
@@ -79,3 +80,26 @@ async def test_an_unpassable_file_is_rejected(hook):
     with pytest.raises(HTTPException) as caught:
         await hook.async_pre_call_hook(None, None, call("auto", UNPASSABLE), "acompletion")
     assert caught.value.status_code == 422
+
+
+@pytest.mark.parametrize("policy", ["auto", "auto-cheap", "auto-best"])
+@pytest.mark.parametrize("prompt", [CART, "Say hello."], ids=["a test file", "no test file"])
+@pytest.mark.parametrize(
+    ("own", "teams", "reached"),
+    [
+        (["auto*", "cheap"], [], "cheap"),
+        (["auto*", "cl*"], [], "claude"),
+        (["all-team-models"], ["claude"], "claude"),
+    ],
+)
+async def test_a_policy_stays_within_the_keys_models(hook, policy, prompt, own, teams, reached):
+    key = SimpleNamespace(models=own, team_models=teams)
+    assert (await hook.async_pre_call_hook(key, None, call(policy, prompt), "acompletion"))[
+        "model"
+    ] == reached
+
+
+async def test_a_key_that_may_call_no_entry_is_refused(hook):
+    with pytest.raises(HTTPException) as caught:
+        await hook.async_pre_call_hook(SimpleNamespace(models=["auto"]), None, call("auto"), "acompletion")
+    assert caught.value.status_code == 403
