@@ -111,6 +111,7 @@ def _closing(state: StateBlock, opening: re.Match[str], start: int, end: int) ->
 
 def _closings(state: StateBlock, opening: re.Match[str], start: int, end: int) -> Iterator[_Closing]:
     nests, is_nested = _NESTS_FENCES.match(opening["info"] or ""), False
+    shorter: list[_Closing] = []
     for number in range(start + 1, end):
         line = _line(state, number)
         if opening["tag"]:  # markup in the code is indented further
@@ -123,4 +124,9 @@ def _closings(state: StateBlock, opening: re.Match[str], start: int, end: int) -
             is_nested = False
         elif nests and line.startswith(opening["fence"]):
             is_nested = True
+        elif found and not nests and found["fence"][0] == opening["fence"][0]:
+            shorter.append(_Closing(number, found["code"] or ""))
+        elif shorter and line.startswith(opening["fence"]):  # the next block opens
+            break
+    yield from shorter  # models also close a long fence with a short one
     yield _Closing(end)  # the reply was cut short

@@ -16,6 +16,8 @@ WITH_FENCE = "const help = `\n```js\nrun();\n```\n`;\nexport default help;\n"
         f"```\n{CODE}```",
         f"Here it is:\n\n```JSX\n{CODE}```\n\nIt greets.",
         f"src/App.js\n````javascript title=App.js\n{CODE}````\n",
+        f"````js\n{CODE}```\n\nIt greets.",
+        f"````js\n{CODE}```\nRun it:\n````sh\nnpm test\n````",
         f"~~~js\n{CODE}~~~",
         f"```bash\nexport PATH=/a/long/path/that/makes/this/the/largest/block/of/all\n```\n```js\n{CODE}```",
         f"```js\n{ECHOED_TEST}```\n```js\n{CODE}```\nUse it:\n```jsx\n<App />\n```",
@@ -38,6 +40,8 @@ def test_the_module_is_found(reply):
 def test_a_module_keeps_a_fence_of_its_own():
     assert extract_code(WITH_FENCE) == WITH_FENCE
     assert extract_code(f"````js\n{WITH_FENCE}````") == WITH_FENCE
+    documented = f"/*\n```\nrun();\n```\n*/\n{CODE}"
+    assert extract_code(f"````js\n{documented}```\nIt helps.") == documented
     commented = f"/**\n * Help.\n */\n// It has a fence.\n{WITH_FENCE}"
     assert extract_code(commented) == commented
 
