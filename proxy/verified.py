@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from proxy.errors import HttpError
 from proxy.exchange import Exchange, header_text
 from proxy.services import Services
 from router.dialects.encoding import dumps
@@ -22,10 +23,7 @@ _PENDING = {"x-specroute-model": "pending", "x-specroute-verdict": "pending"}
 async def answer_verified(
     services: Services, exchange: Exchange, dispatcher: Dispatcher, routed: Routed, request: Request
 ) -> None:
-    assert services.escalator is not None and routed.primary is not None
-    plan = asyncio.create_task(
-        services.escalator.run_plan(dispatcher, routed.decision, request, routed.primary)
-    )
+    plan = asyncio.create_task(_run_plan(services, dispatcher, routed, request))
     try:
         if request.streamed:
             await _keep_alive(exchange, request, plan, services.config.server.keep_alive_seconds)
@@ -45,6 +43,19 @@ async def answer_verified(
         await exchange.start_stream(reply.headers)
     verdict = b": x-specroute-verdict: %b\n\n" % result.verdict.encode()
     await exchange.finish(verdict + request.reply_dialect.as_stream(reply.body, request.body))
+
+
+async def _run_plan(
+    services: Services, dispatcher: Dispatcher, routed: Routed, request: Request
+) -> "PlanResult":
+    assert services.escalator is not None and routed.primary is not None
+    if obstacle := await services.escalator.obstacle(routed.primary):
+        message = (
+            "No answer to this test file could be verified, so no model was called. "
+            f"Ask for the model `auto` to get an unverified answer. The cause: {obstacle}"
+        )
+        raise HttpError(422, "unverifiable_test_file", message)
+    return await services.escalator.run_plan(dispatcher, routed.decision, request, routed.primary)
 
 
 async def _keep_alive(

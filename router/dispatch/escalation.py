@@ -76,6 +76,11 @@ class Escalator:
         # Answers that wait for a worker must not hold the loop's own threads, which resolve host names.
         self.threads = ThreadPoolExecutor(config.verify.workers, "verify")
 
+    async def obstacle(self, file: InspectedFile) -> str | None:
+        """Why the verifier could judge no answer to the file."""
+        check = partial(self.verifier.obstacle, file.source, test_path=file.path, target=file.target)
+        return await asyncio.get_running_loop().run_in_executor(self.threads, check)
+
     async def run_plan(
         self,
         dispatcher: Dispatcher,

@@ -92,6 +92,18 @@ class Verifier:
 
         return self._verdict(test_source, self._names(test_path, target, answer_file, tuple(files)), decide)
 
+    def obstacle(
+        self, test_source: str, *, test_path: str | None = None, target: str | None = None
+    ) -> str | None:
+        """Why no answer could be judged by this test, which is worth knowing before one is paid for."""
+
+        def decide(runner: Runner, placement: Placement) -> Verdict:
+            if len(placement.demands.own_modules) > 1:  # the answer's own files may say which is which
+                return Verdict("failed")
+            return judge(runner, _trial(placement, {placement.module: ""}))
+
+        return self._verdict(test_source, self._names(test_path, target), decide).error
+
     def locate(self, test_path: str | Path, target: str | None = None) -> Placement:
         """The test's runner, project and module. Raises `SpecrouteError` if they cannot be told."""
         return self._place(read_text(test_path), self._names(test_path, target))[1]

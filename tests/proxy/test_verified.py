@@ -128,6 +128,14 @@ def test_what_cannot_be_verified_gets_one_call_and_is_marked(verifying, upstream
     assert len(upstream.requests) == 1
 
 
+def test_a_test_that_cannot_run_here_is_refused_before_any_call(verifying, upstream):
+    test = f"import absent from 'absent-package';\nabsent();\n{COUNTER_TEST}"
+    answer = verifying.request(CHAT, chat(user(test), model="auto-verified"))
+
+    assert (answer.status, upstream.requests) == (422, [])
+    assert "absent-package" in answer.json()["error"]["message"]
+
+
 def test_a_client_that_leaves_stops_the_plan(verifying, upstream):
     upstream.script(Hang())
     connection = send(verifying, REQUEST | {"stream": True})
