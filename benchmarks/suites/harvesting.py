@@ -52,7 +52,7 @@ class Harvester:
             module=name,
             hidden=sorted(os.path.relpath(path, self._folder) for path in hidden),
             digest=digest_of(task.source),
-            prompt=build_prompt(task, None, Mask(test, task.project), self._context_tokens).text,
+            prompt=build_prompt(task, None, Mask(task), self._context_tokens).text,
         )
 
     def _copies(self, placement: Placement) -> Iterator[Path]:

@@ -2,6 +2,8 @@
 
 import os
 import re
+import tempfile
+import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +12,8 @@ from linter.cli.patch import unified_diff
 from linter.syntax import encode
 from plumbing.errors import SpecrouteError
 from plumbing.files import DecodedText, FileError, read_file, replace_file
+from router.settings.paths import data_dir
+from router.solving.repository import git_can_restore
 from router.verify.replies.code_signs import WORD, names_in, signs_for
 
 
@@ -53,14 +57,25 @@ def changes_of(files: Mapping[Path, str], known: Mapping[Path, DecodedText | Non
     return changes
 
 
-def write(changes: Sequence[Change], force: bool, replaceable: Collection[Path]) -> None:
-    """Every file is checked before the first is written."""
+def check_writable(changes: Sequence[Change], force: bool, replaceable: Collection[Path]) -> None:
     for change in changes:
         name = os.path.relpath(change.path)
         if on_disk(change.path) != change.before:
             raise SpecrouteError(f"{name} was changed while the models worked")
         if change.before and not force and change.path not in replaceable:
             raise SpecrouteError(f"the answer also changes {name}; apply the diff, or give --force")
-    for change in changes:
-        change.path.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(change.path, change.data())
+
+
+def keep_copy(path: Path) -> Path | None:
+    """Copy a file that git could not restore to a place outside the project, which only the user can read."""
+    if git_can_restore(path):
+        return None
+    (backups := data_dir() / "backups").mkdir(parents=True, exist_ok=True)
+    copy = Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-%H%M%S-"), dir=backups), path.name)
+    replace_file(copy, path.read_bytes())
+    return copy
+
+
+def write(change: Change) -> None:
+    change.path.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(change.path, change.data(), read_as=change.before)

@@ -42,6 +42,8 @@ class Outcome:
     cost_usd: float = 0.0
     changes: Sequence[Change] = ()
     written: list[Path] = field(default_factory=list)
+    backups: dict[Path, Path] = field(default_factory=dict)
+    """Where each replaced file that git could not restore was copied to."""
     other_tests: Sequence[Path] = ()
     other_tests_not_run: Sequence[Path] = ()
 
@@ -72,6 +74,7 @@ class Outcome:
             "verdict": "passed" if is_green else self.status,
             "written": next(iter(written), None),
             "files": written,
+            "backups": {self.name_of(path): str(copy) for path, copy in self.backups.items()},
             "answer": result and result.code,
             "diff": self.diff.decode(errors="replace"),
             "model": self.entry,

@@ -31,23 +31,30 @@ class Prompt:
     text: str
     left_out: tuple[str, ...] = ()
     """What the budget had no room for."""
+    whole: frozenset[Path] = frozenset()
+    """The files that an answer may replace, since the model sees all of them."""
 
 
 class _Part(NamedTuple):
     name: str
     forms: Sequence[str]
     """The fullest first."""
+    whole: Path | None = None
+    """The file that the first form holds in whole."""
 
 
 def build_prompt(task: Task, now: Verdict | None, mask: Mask, budget: int = CONTEXT_TOKENS) -> Prompt:
     """`now` is the verdict on the code as it stands."""
     present = task.read(task.module)
-    sections, left_out = [], []
-    for part in _context(task, present, now if present is not None else None):
+    sections, left_out, whole = [], [], {task.module}
+    now = mask.hide_failures(now) if now and present is not None else None
+    for part in _context(task, present, now):
         for form in part.forms:
             if len(form) < 20 * budget and (tokens := count_tokens(form)) <= budget:
                 sections.append(form)
                 budget -= tokens
+                if part.whole and form is part.forms[0]:
+                    whole.add(part.whole)
                 break
         else:
             left_out.append(part.name)
@@ -60,7 +67,7 @@ def build_prompt(task: Task, now: Verdict | None, mask: Mask, budget: int = CONT
         if present is not None:
             files.append(_file(task, task.module, present, "The module as it is now"))
         text = "\n\n".join([request, *files, *sections, _FORMAT])
-    return Prompt(mask.hide(text), tuple(left_out))
+    return Prompt(mask.hide(text), tuple(left_out), frozenset(whole))
 
 
 def _context(task: Task, present: str | None, now: Verdict | None) -> Iterator[_Part]:
@@ -70,7 +77,11 @@ def _context(task: Task, present: str | None, now: Verdict | None) -> Iterator[_
         forms = ["\n\n".join(messages) for messages in (failures, failures[:1])]
         yield _Part("the failures", [f"The tests now fail so:\n{_fenced(form, 'log')}" for form in forms])
     sources = [task.source, present or ""]
-    if facts := task.language.describe(task.project, sources):
+    is_private = any(
+        path.is_file() and task.is_private(path)
+        for path in map(task.project.joinpath, task.language.manifests)
+    )
+    if not is_private and (facts := task.language.describe(task.project, sources)):
         runner = [f"The tests run with {task.placement.runner}."] if task.placement.project else []
         yield _Part("the packages", [" ".join([*runner, *facts])])
     words, messages = set(WORD.findall(" ".join(sources))) - {"default"}, " ".join(failures)
@@ -82,9 +93,9 @@ def _context(task: Task, present: str | None, now: Verdict | None) -> Iterator[_
             for outline in outlines
             if outline
         ]
-        if task.name_of(path) in messages:
+        if is_named := task.name_of(path) in messages:
             forms.insert(0, _file(task, path, task.read(path) or "", "A file that the failures name"))
-        yield _Part(task.name_of(path), forms)
+        yield _Part(task.name_of(path), forms, path if is_named else None)
     for path in dict.fromkeys(task.language.set_up(task.project, task.test)):
         if path != task.module and (text := task.read(path)):
             yield _Part(task.name_of(path), [_file(task, path, text, "Part of the tests' set-up")])

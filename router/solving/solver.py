@@ -21,11 +21,11 @@ from router.planning.tasks import prompt_body
 from router.service import Routed, Router
 from router.settings.config import Config
 from router.settings.pool import AUTO_VERIFIED
-from router.solving.changes import Change, changes_of, write
+from router.solving.changes import Change, changes_of, check_writable, keep_copy, write
 from router.solving.masking import Mask
 from router.solving.other_tests import MOST_OTHER_TESTS, OtherTests
 from router.solving.outcome import Estimate, Outcome
-from router.solving.prompt import CONTEXT_TOKENS, build_prompt
+from router.solving.prompt import CONTEXT_TOKENS, Prompt, build_prompt
 from router.solving.review import Review
 from router.solving.subject import find_task
 from router.solving.task import Task
@@ -80,13 +80,14 @@ class Solver:
             outcome.status, outcome.details = "green", now
             return
         task = find_task(self.verifier, test, source, options.target)
+        self._check_ignored(task, outcome)
         now = outcome.details = await asyncio.to_thread(self.verifier.check, test, str(task.module))
         if not options.dry_run:
             if now.verdict == "error":
                 return
             self._check_permission(task, outcome)
         self.say(f"The module is {outcome.name_of(task.module)}; --target chooses another.")
-        mask = Mask(task.test, task.project)
+        mask = Mask(task)
         prompt = build_prompt(task, now, mask, options.context_tokens)
         if prompt.left_out:
             self.say(f"Past --context-tokens, so not in the prompt: {', '.join(prompt.left_out)}.")
@@ -101,7 +102,7 @@ class Solver:
         if routed.decision.rejected:
             outcome.status = "rejected"
         elif not options.dry_run:
-            await self._follow_plan(task, routed, mask, outcome)
+            await self._follow_plan(task, routed, prompt, mask, outcome)
 
     def _check_out(self, test: Path) -> None:
         if (out := self.options.out) and out.resolve() == test:
@@ -110,6 +111,23 @@ class Solver:
             raise SpecrouteError(f"{out} is named as a test, and tests are never written")
         if out and out.is_dir():
             raise SpecrouteError(f"{out} is a folder; --out names the file to write")
+
+    def _check_ignored(self, task: Task, outcome: Outcome) -> None:
+        options, name = self.options, outcome.name_of(task.module)
+        if task.module.exists() and task.is_private(task.module):
+            raise SpecrouteError(
+                f"git ignores {name}, so it is not sent to a model; --target {name} --diff sends it and "
+                "shows the change"
+            )
+        if options.diff or options.dry_run:
+            return
+        if options.out is None and task.repository.ignores(task.module):
+            raise SpecrouteError(
+                f"git ignores {name}, so it is never written; --diff shows the change, "
+                "and --out chooses another file"
+            )
+        if options.out and options.out.exists() and task.repository.ignores(options.out):
+            raise SpecrouteError(f"git ignores {options.out}, so it is never replaced; choose another file")
 
     def _check_permission(self, task: Task, outcome: Outcome) -> None:
         out = self.options.out or task.module
@@ -140,10 +158,12 @@ class Solver:
         steps = [(each.name, each.cost(tokens, each.expected_output_tokens + repeated)) for each in entries]
         return Estimate(prompt, tokens, steps)
 
-    async def _follow_plan(self, task: Task, routed: Routed, mask: Mask, outcome: Outcome) -> None:
+    async def _follow_plan(
+        self, task: Task, routed: Routed, prompt: Prompt, mask: Mask, outcome: Outcome
+    ) -> None:
         assert routed.primary is not None
         others = OtherTests(task, self.verifier, self.options.other_tests, self.config.verify.workers)
-        review = Review(task, self.verifier, mask, others)
+        review = Review(task, self.verifier, mask, others, prompt.whole)
         dispatcher = Dispatcher(self.upstreams, self.recorder, routed.decision.id, self._say_attempt)
         file = replace(routed.primary, target=task.name_of(task.module))
         try:
@@ -160,9 +180,19 @@ class Solver:
         if result.verdict == "passed":
             outcome.other_tests, outcome.other_tests_not_run = others.run, others.not_run
             if not self.options.diff:
-                write(outcome.changes, self.options.force, self._created)
-                outcome.written = [change.path for change in outcome.changes]
-                self._created |= {change.path for change in outcome.changes if change.before is None}
+                self._write(outcome)
+
+    def _write(self, outcome: Outcome) -> None:
+        """Every file is checked, and copied if need be, before the first is written."""
+        check_writable(outcome.changes, self.options.force, self._created)
+        for change in outcome.changes:
+            if change.before and change.path not in self._created and (copy := keep_copy(change.path)):
+                outcome.backups[change.path] = copy
+        for change in outcome.changes:
+            write(change)
+            outcome.written.append(change.path)
+            if change.before is None:
+                self._created.add(change.path)
 
     def _redirected(self, task: Task, changes: list[Change], code: str) -> list[Change]:
         if (out := self.options.out) is None:

@@ -1,6 +1,7 @@
 """Find the file that a test is about, when the test reaches it through an index."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from linter.paths import is_test_path, subject_name
@@ -19,7 +20,13 @@ def find_task(verifier: Verifier, test: Path, source: str, target: str | None = 
         raise VerifyError(
             f"{task.name_of(task.module)} is part of the tests; name the file to change with --target"
         )
-    return task
+    return replace(task, named=frozenset({task.module.resolve()})) if _names(target, task) else task
+
+
+def _names(target: str | None, task: Task) -> bool:
+    """A target that is only like the module's name may have meant another file."""
+    folders = (Path(), task.placement.folder, task.test.parent)
+    return target is not None and task.module.resolve() in {(each / target).resolve() for each in folders}
 
 
 def only_passes_on(task: Task, path: Path) -> bool:

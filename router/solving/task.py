@@ -9,6 +9,7 @@ from linter.paths import language_of
 from linter.syntax import SourceLimitError
 from plumbing.files import FileError, read_file
 from router.solving.languages import Language, Signature, language_for
+from router.solving.repository import Repository
 from router.verify.placement import Placement
 from router.verify.project_copy import is_secret, workspace_root
 
@@ -21,6 +22,8 @@ class Task:
     placement: Placement
     hidden: frozenset[Path] = frozenset()
     """Files to treat as if they were not there."""
+    named: frozenset[Path] = frozenset()
+    """Files that the user named, which may be sent even if git ignores them."""
 
     @property
     def module(self) -> Path:
@@ -40,13 +43,20 @@ class Task:
         manifests = self.language.manifests
         return next((each for each in above if any((each / name).is_file() for name in manifests)), folder)
 
+    @cached_property
+    def repository(self) -> Repository:
+        return Repository(workspace_root(self.project))
+
+    def is_private(self, path: Path) -> bool:
+        return path.resolve() not in self.named and self.repository.ignores(path)
+
     def name_of(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.project)).as_posix()
 
     def read(self, path: Path) -> str | None:
         """The only way that a file gets into a prompt."""
         real = path.resolve()
-        if real in self.hidden or not real.is_relative_to(workspace_root(self.project)):
+        if real in self.hidden or not real.is_relative_to(self.repository.root) or self.is_private(path):
             return None
         if is_secret(Path(self.name_of(path))) or is_secret(Path(self.name_of(real))):
             return None

@@ -24,7 +24,7 @@ _SECRET = re.compile(
     re.IGNORECASE,
 )
 _TEST_FOLDERS = frozenset(("test", "tests", "__tests__", "fixtures", "__fixtures__"))
-_UNNEEDED = frozenset(
+UNNEEDED = frozenset(
     [
         ".git",
         ".hg",
@@ -114,7 +114,7 @@ class ProjectArchive:
                 is_kept_out = name in self._hidden or (
                     _SECRET.fullmatch(entry.name) and is_secret(Path(name))
                 )
-                if entry.name in _UNNEEDED or is_kept_out or not os.access(entry, os.R_OK):
+                if entry.name in UNNEEDED or is_kept_out or not os.access(entry, os.R_OK):
                     continue
                 if entry.name == "node_modules":
                     yield from ((*link, 0o777) for link in self._module_links(Path(entry), name))

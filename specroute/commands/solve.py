@@ -18,7 +18,12 @@ from router.verify.verifier import Verifier
 from specroute.commands.numbers import dollars, whole_number
 from specroute.commands.options import add_config, add_json
 from specroute.commands.solve_text import say, say_error, show_outcome, show_table
-from specroute.commands.verify_options import add_context_tokens, add_verify_options, verify_settings
+from specroute.commands.verify_options import (
+    add_context_tokens,
+    add_verify_options,
+    require_variables,
+    verify_settings,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -81,7 +86,8 @@ def _outcomes(args: argparse.Namespace, is_single: bool) -> list[Outcome]:
     require_prices(config.models)
     if not is_single and (args.out or args.target):
         raise SpecrouteError("--out and --target go with one test file")
-    return asyncio.run(_solve(config, _test_files(args.tests), is_single, args))
+    require_variables(args, tests := _test_files(args.tests))
+    return asyncio.run(_solve(config, tests, is_single, args))
 
 
 def _test_files(paths: list[Path]) -> list[Path]:

@@ -83,6 +83,8 @@ def _show_change(outcome: Outcome, args: argparse.Namespace) -> None:
         say(f"Other test files that import the change, none of them broken: {len(outcome.other_tests)}.")
     if unrun := [outcome.name_of(test) for test in outcome.other_tests_not_run]:
         say(f"Not run, being past --other-tests or unable to run: {len(unrun)}, such as {unrun[0]}.")
+    for path, copy in outcome.backups.items():
+        _report(f"Git could not restore the earlier {outcome.name_of(path)}, so a copy is at {copy}", args)
     written = ", ".join(map(outcome.name_of, outcome.written)) or "nothing"
     _report(f"Wrote {written}: {outcome.entry} passed, for ${outcome.cost_usd:.4f} in all.", args)
 

@@ -10,7 +10,13 @@ from router.verify.answers import extract_files
 from router.verify.verdict import Verdict
 from router.verify.verifier import Verifier
 from specroute.commands.options import add_config, add_json
-from specroute.commands.verify_options import EXIT_CODES, add_verify_options, verdict_text, verify_settings
+from specroute.commands.verify_options import (
+    EXIT_CODES,
+    add_verify_options,
+    require_variables,
+    verdict_text,
+    verify_settings,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +42,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _verify(args: argparse.Namespace) -> Verdict:
     test, answer = read_text(args.test), extract_files(read_text(args.answer), args.test.name)
+    require_variables(args, [args.test])
     with closing(
         Verifier(verify_settings(load_config(args.config, uses=["verify"]).verify, args))
     ) as verifier:

@@ -1,11 +1,15 @@
 """What `verify` and `solve` share: the verifier's options, and a verdict as text."""
 
 import argparse
+import os
+from collections.abc import Iterable
 from pathlib import Path
 
+from plumbing.errors import SpecrouteError
 from plumbing.terminal import printable
 from router.settings.config import VerifySettings
 from router.solving.prompt import CONTEXT_TOKENS
+from router.verify.environment import read_env_files
 from router.verify.verdict import Verdict
 from specroute.commands.numbers import whole_number
 
@@ -43,6 +47,19 @@ def _variable_name(text: str) -> str:
     if "=" in text:  # the value may be a secret, so the message leaves it out
         raise argparse.ArgumentTypeError("give only the name; the value comes from your shell or .env")
     return text
+
+
+def require_variables(args: argparse.Namespace, tests: Iterable[Path]) -> None:
+    """A misspelt name would leave the tests without their variable, and the answer would get the blame."""
+    unset = set(args.env) - os.environ.keys()
+    folders = {folder for test in tests for folder in test.resolve().parents} | {args.project or Path()}
+    for folder in folders:
+        if unset and os.access(folder, os.R_OK):
+            unset = unset.difference(*read_env_files(folder)[0].values())
+    if unset:
+        raise SpecrouteError(
+            f"--env names {', '.join(sorted(unset))}, which neither your shell nor an env file sets"
+        )
 
 
 def add_context_tokens(parser: argparse.ArgumentParser) -> None:

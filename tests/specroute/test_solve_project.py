@@ -100,7 +100,6 @@ def test_tests_configuration_and_other_folders_are_never_written(solve, provider
     [
         (reply({"src/cart.js": f"// ... existing code ...\n{COUNT}"}), "stands for code that is left out"),
         (Say(f"src/cart.js\n```diff\n@@ -3 +3,2 @@\n+{COUNT}```"), "Give the whole file"),
-        (reply({"src/cart.js": CART + COUNT, "src/tax.js": "exports.a = 1;\n"}), "keep its exports: withTax"),
         (reply({"src/cart.js": CART}), "changes nothing"),
     ],
 )
@@ -111,14 +110,36 @@ def test_an_answer_that_would_lose_code_is_sent_back(solve, provider, shop, firs
     assert (shop / "src/tax.js").read_text() == TAX
 
 
-def test_without_force_a_paid_change_to_the_users_other_file_is_only_shown(solve, provider, shop):
-    write_files(shop, {"test/free.test.js": spec("free", "free", "free.limit === 50")})
-    free = "exports.limit = require('./tax').limit;\n"
-    provider.default = reply({"src/free.js": free, "src/tax.js": TAX + "exports.limit = 50;\n"})
+@pytest.fixture
+def tax_is_shown_whole(shop):
+    """The failure names src/tax.js."""
+    checks = spec("cart", "cart", "cart.total([]) === 0", "cart.limit === 50")
+    throwing = "exports.limit = require('./tax').limit();\n"
+    write_files(shop, {TEST: checks, "src/cart.js": CART + throwing})
+    write_files(shop, {"src/tax.js": TAX + "exports.limit = () => { throw new Error(__filename); };\n"})
+    return {"src/tax.js": TAX + "exports.limit = () => 50;\n"}
+
+
+def test_another_file_that_was_shown_whole_may_change_if_it_keeps_its_exports(
+    solve, provider, shop, tax_is_shown_whole
+):
+    cart = {"src/cart.js": (shop / "src/cart.js").read_text()}
+    provider.script(
+        reply(cart | {"src/tax.js": "exports.limit = () => 50;\n"}), reply(cart | tax_is_shown_whole)
+    )
+    assert solve(TEST, "--force", "--other-tests", "0")[0] == 0
+    assert "keep its exports: withTax" in provider.requests[1].text
+    assert (shop / "src/tax.js").read_text() == tax_is_shown_whole["src/tax.js"]
+
+
+def test_without_force_a_paid_change_to_the_users_other_file_is_only_shown(
+    solve, provider, shop, tax_is_shown_whole
+):
+    provider.default = reply({"src/cart.js": (shop / "src/cart.js").read_text(), **tax_is_shown_whole})
     before = contents(shop)
-    code, shown, error = solve("test/free.test.js", "--other-tests", "0")
+    code, shown, error = solve(TEST, "--out", "new.js", "--other-tests", "0")
     assert (code, contents(shop)) == (2, before)
-    assert "+exports.limit = 50;" in shown and "also changes src/tax.js" in error
+    assert "+exports.limit = () => 50;" in shown and "also changes src/tax.js" in error
 
 
 def test_an_edit_made_while_the_model_works_is_kept(solve, provider, shop):

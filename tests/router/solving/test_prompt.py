@@ -34,7 +34,8 @@ FILES = {
 
 def prompt(folder, budget=8000):
     test = folder / "src/label.test.ts"
-    return build_prompt(Task(test, TEST, Verifier().locate(test)), None, Mask(test, folder), budget)
+    task = Task(test, TEST, Verifier().locate(test))
+    return build_prompt(task, None, Mask(task), budget)
 
 
 def test_the_prompt_has_versions_set_up_and_the_signatures_behind_an_index(tmp_path):
@@ -85,17 +86,3 @@ def test_a_link_out_of_the_project_is_not_read(tmp_path):
 def test_signatures_have_no_bodies_and_no_strings(name, source, outline):
     path = Path(name)
     assert "\n".join(each.text for each in language_for(path).signatures(source, path)) == outline
-
-
-@pytest.mark.parametrize(
-    "saved",
-    [b"TOKEN=open-sesame\n", b"\xef\xbb\xbfTOKEN='open-sesame'\r\n", "TOKEN=open-sesame".encode("utf-16")],
-)
-def test_a_mask_gives_back_only_what_it_hid(tmp_path, monkeypatch, saved):
-    monkeypatch.setenv("OTHER_API_KEY", "never-in-the-prompt")
-    write_files(tmp_path, {"src/.env.local": saved, ".env": "MODE=development\nDB_PASSWORD=password\n"})
-    mask = Mask(tmp_path / "src/a.test.js", tmp_path)
-    assert mask.hide("password") == "password"
-    hidden = mask.hide("open-sesame in development")
-    assert hidden == "HIDDEN_SECRET_1_ in development"
-    assert mask.reveal(f"{hidden} HIDDEN_SECRET_2_") == "open-sesame in development HIDDEN_SECRET_2_"
