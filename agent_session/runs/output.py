@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from agent_session.runs.commands import Pipeline
 
 _MAX_LINE = 500
+_MAX_SCRIPTS = 100
 _COLOUR = r"(?:\x1b|\\x1b|\\u001b)\[[\d;?]{0,30}[A-Za-z]"
 # A workspace tool, a container, `grep -n` or the client itself may put a label before a line.
 _LABEL = (
@@ -37,6 +39,9 @@ class Line(NamedTuple):
     """Text that must be somewhere in the output as well."""
 
 
+_SCRIPTS = (Line("$ ", r"\$ (?P<script>[A-Za-z./].*)"), Line("> ", r"> (?P<script>[A-Za-z./].*)"))
+
+
 class Hit(NamedTuple):
     line: Line
     match: re.Match[str]
@@ -48,6 +53,11 @@ class Hit(NamedTuple):
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"{_LABEL}(?P<line>{pattern}) *(?:</[\w-]+>.*)?")
+
+
+@cache
+def _program(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
 
 
 class Output:
@@ -80,18 +90,20 @@ class Output:
     @cached_property
     def scripts(self) -> list[str]:
         """The commands that a wrapper says it runs. Make and just print them bare."""
-        echoed = [hit.match["script"] for hit in self.find(*(_script_line(sign) for sign in "$>"))]
-        if any(program.startswith(("make", "just")) for program in self.pipeline.programs):
+        echoed = [hit.match["script"] for hit in islice(self.find(*_SCRIPTS), _MAX_SCRIPTS)]
+        if "make " in self.command or "just " in self.command:
             echoed += self.text[:2000].splitlines()
         return echoed
 
     def ran(self, program: str) -> bool:
         """Whether the command line, or a wrapper in it, starts what this pattern matches."""
-        return bool(program) and re.search(program, self._started) is not None
-
-    @cached_property
-    def _started(self) -> str:
-        return "\n".join(line[:_MAX_LINE] for line in dict.fromkeys((*self.pipeline.programs, *self.scripts)))
+        if not program:
+            return False
+        search = _program(program).search
+        # Splitting the command line is the dear part, so first see whether the name is there at all.
+        is_mentioned = len(self.command) > _MAX_LINE or search(self.command)
+        started = [*self.pipeline.programs, *self.scripts] if is_mentioned else self.scripts
+        return any(search(line, 0, _MAX_LINE) for line in started)
 
     @cached_property
     def is_cut_short(self) -> bool:
@@ -109,7 +121,3 @@ class Output:
         """Only for a command that stands alone, since a pipe or a list has the code of its last part."""
         code = re.search(f"(?m)^{_EXIT_CODE}", self.text[:2000])
         return code is not None and code[1] != "0" and self.pipeline.is_one_command
-
-
-def _script_line(sign: str) -> Line:
-    return Line(f"{sign} ", rf"\{sign} (?P<script>[A-Za-z./].*)")

@@ -13,6 +13,7 @@ from agent_session.runs.runners import RUNNERS
 __all__ = ["Summary", "read_run"]
 
 _MAX_JSON_DEPTH = 4
+_STEMS = ("FAIL", "ERROR", "PASS", "BUILD", "ail", "rror", "ass", "Test", "test", "skip", "ompil", "# ")
 # An agent written in Python may send a dictionary's `repr`, in single quotes.
 _JSON_STRING = r""""((?:[^"\\\n]++|\\.)*+)"?|(?<=': )'((?:[^'\\\n]++|\\.)*+)'?"""
 
@@ -35,12 +36,17 @@ def read_run(output: str, command: str = "") -> Summary | None:
 
 
 @cache
-def _keys() -> frozenset[str]:
-    return frozenset().union(*(runner.keys for runner in RUNNERS))
+def _keys_by_stem() -> dict[str, list[str]]:
+    """One search for a stem that is absent saves a search for each key that contains it."""
+    groups: dict[str, list[str]] = {}
+    for key in set().union(*(runner.keys for runner in RUNNERS)):
+        groups.setdefault(next((stem for stem in _STEMS if stem in key), ""), []).append(key)
+    return groups
 
 
 def _readings(output: Output) -> list[Reading]:
-    present = set(filter(output.text.__contains__, _keys()))
+    text = output.text
+    present = {key for stem, keys in _keys_by_stem().items() if stem in text for key in keys if key in text}
     readings = []
     replaced: set[str] = set()
     for runner in RUNNERS:

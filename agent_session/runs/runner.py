@@ -87,20 +87,19 @@ class Runner:
         return [line for lines in self._kinds for line in lines if not line.weak]
 
     def read(self, output: Output) -> Reading | None:
-        if self.only_if and not self.only_if(output):
-            return None
         is_certain = any(output.find(*self._telling_lines))
         has_run = is_certain or output.ran(self.program)
-        totals, verdicts, failures, loads, passes = (
-            list(output.find(*lines)) if has_run else [] for lines in self._kinds
-        )
-        summary = self._from_totals(output, totals, verdicts, failures, loads)
-        if not summary and self.otherwise and any(key in output.text for key in self.otherwise_keys):
+        has_report = any(map(output.text.__contains__, self.otherwise_keys))
+        if not (has_run or has_report) or (self.only_if and not self.only_if(output)):
+            return None
+        totals, verdicts, failures, loads, passes = (list(output.find(*lines)) for lines in self._kinds)
+        summary = self._from_totals(output, totals, verdicts, failures, loads) if has_run else None
+        if not summary and has_report and self.otherwise:
             summary = self.otherwise(output)
         if summary:
             summary = self._checked(summary, output, totals + verdicts, failures + loads)
             return summary and Reading(_explained(summary, failures, loads), "totals")
-        if summary := self._from_lines(output, failures, loads, passes):
+        if has_run and (summary := self._from_lines(output, failures, loads, passes)):
             return Reading(_explained(summary, failures, loads), "lines" if is_certain else "weak lines")
         return None
 
@@ -170,7 +169,7 @@ class Runner:
         self, output: Output, failures: list[Hit], loads: list[Hit], passes: list[Hit]
     ) -> Summary | None:
         if failures:
-            shown = [int(count) for hit in failures if (count := hit.get("failed"))]
+            shown = [int(number) for hit in failures if (number := hit.get("failed"))]
             return Summary(self.name, "failed", None, max(shown) if shown and not loads else None)
         is_green = passes and not output.exited_badly and not self._may_hide_failures(output)
         if is_green and all(hit.line.weak for hit in loads):
