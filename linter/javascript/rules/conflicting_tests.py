@@ -29,7 +29,10 @@ from linter.rule import Evidence, Finding, Rule, quote
 
 _CHANGES = ("assignment_expression", "augmented_assignment_expression", "update_expression", "new_expression")
 _BRANCHES = ("if_statement", "switch_statement", "try_statement", "ternary_expression")
-_QUESTION = r"(?:is|has|can|get|to|format|parse|calculate|compute|validate)(?:[A-Z]|$)"
+_NAMES_A_CHANGE = (
+    "add|clear|config|create|delete|disable|enable|init|insert|load|log|push|put|register|remove|reset|save|set"
+    "|toggle|update|use"
+)
 # Each conflict takes a walk over the code between its tests.
 _MAX_CONFLICTS = 20
 _MAX_BYTES_APART = 50_000
@@ -108,7 +111,7 @@ def _nothing_changes_between(earlier: _Demand, later: _Demand, spec: Spec) -> bo
             return False
         if is_inside and node.type == "call_expression" and (call := spec.source.calls.get(node.end_byte)):
             is_check = call.root == "expect" or call.end in checks
-            if not (is_check or call.first() in declarations or _only_asks(call, later.call, spec)):
+            if not (is_check or call.first() in declarations or _only_asks(call, earlier, later, spec)):
                 return False
         pending += [
             child for child in node.named_children if child.end_byte > start and child.start_byte < end
@@ -116,11 +119,13 @@ def _nothing_changes_between(earlier: _Demand, later: _Demand, spec: Spec) -> bo
     return True
 
 
-def _only_asks(call: Call, disputed: Call, spec: Spec) -> bool:
-    """A call whose result is used, of the disputed function or of one that is named as a question."""
+def _only_asks(call: Call, earlier: _Demand, later: _Demand, spec: Spec) -> bool:
+    """Its result is used. It is the disputed function, or is in a third test and named for no change."""
     around = (node for node in spec.syntax.ancestors(call.node) if node.type != "await_expression")
-    is_used = next(around).type != "expression_statement"
-    return is_used and (call.path == disputed.path or bool(re.match(_QUESTION, call.name)))
+    if next(around).type == "expression_statement":
+        return False
+    is_elsewhere = earlier.case.end < call.start < later.case.start
+    return call.path == later.call.path or (is_elsewhere and not re.match(_NAMES_A_CHANGE, call.name))
 
 
 RULE = Rule("conflicting-tests", __doc__, Evidence.REASONED, check, needs_whole_file=True)

@@ -24,9 +24,10 @@ from linter.javascript.spec.blocks import Block
 from linter.javascript.spec.calls import Call
 from linter.javascript.spec.reading import Spec
 from linter.javascript.spec.values import FUNCTIONS
+from linter.paths import subject_name
 from linter.rule import Evidence, Finding, Rule
 
-_ASSERTING = r"(?i)expect|assert|check|verify|should|equal|waitfor|tspl|(?:get|find)(?:all)?by"
+_ASSERTING = r"(?i)expect|assert|check(?!out)|verify|should|equal|waitfor|tspl|(?:get|find)(?:all)?by"
 _ASSERTING_TEXT = rb"\.should\.|throw |@ts-expect-error|\bcy\.|\bnock\("
 # A promise that must settle, and code that is there to be compiled.
 _MAY_ASSERT_TEXT = _ASSERTING_TEXT + rb"|new Promise|\bsatisfies\b|Expect<|\$Flow|\bfail\(|\bonce\("
@@ -73,7 +74,13 @@ class _AssertionSearch:
         self._checks = {
             found.end for case in (spec.facts.setup, *spec.facts.cases) for found in case.expectations
         }
-        self._own_modules = {found.module for found in spec.source.imports if found.is_own_code}
+        own = {found.module for found in spec.source.imports if found.is_own_code}
+        subject = subject_name(spec.target or spec.path or "")
+        self._under_test = {
+            module
+            for module in own
+            if subject_name(module) == subject or not re.search(_HELPER_MODULE, module)
+        }
         self._helpers: dict[Binding, bool] = {}
         self._shown: dict[Node, bool] = {}
 
@@ -81,9 +88,15 @@ class _AssertionSearch:
         body = next((node for node in test.call.arguments if node.type in FUNCTIONS), None)
         if body is None or test.optional:
             return True
-        parameters = body.child_by_field_name("parameters")  # such as `done` or `t`
-        takes_nothing = parameters is not None and not parameters.named_child_count
-        return not (takes_nothing or test.parameterized) or self._may_assert(body, _MAX_HELPER_DEPTH)
+        parameters = body.child_by_field_name("parameters") or body.child_by_field_name("parameter") or body
+        names = self._source.syntax.text(parameters).strip("() ")  # `done` or `t` may do the asserting
+        ignores_them = not names or (names == "t" and not self._is_used(parameters))
+        return not (ignores_them or test.parameterized) or self._may_assert(body, _MAX_HELPER_DEPTH)
+
+    def _is_used(self, parameters: Node) -> bool:
+        scopes = self._source.scopes
+        binding = scopes.declared_at.get((parameters.named_children or [parameters])[0].start_byte)
+        return binding is None or bool(scopes.references_to(binding))
 
     def shows_one(self, node: Node) -> bool:
         if node not in self._shown:
@@ -112,9 +125,7 @@ class _AssertionSearch:
             return len(call.path) == 1 and call.receiver is None and call.root not in _PLAIN_GLOBALS
         if module := self._source.origin(binding)[0]:
             is_library = module.startswith(("@testing-library/", "react", "vitest", "@jest/"))
-            return not is_library and (
-                module not in self._own_modules or bool(re.search(_HELPER_MODULE, module))
-            )
+            return not is_library and module not in self._under_test
         if binding.value is None:
             return len(call.path) == 1 and call.receiver is None
         if binding not in self._helpers:

@@ -29,6 +29,8 @@ FAULTS = {
         in_tests("add(1, 2);"),
         in_tests("const sum = await load(); console.log(sum); /* expect(sum).toBe(3) */"),
         in_tests("fill();") + "function fill() { add(1, 2); fill(); }",
+        "test('adds', (t) => { add(1, 2); });",
+        "import { checkout } from '../utils/cart';" + in_tests("checkout();"),
         "it.each([1, 2])('adds %i', (n) => { add(n, n); });",
     ],
     "vacuous-assertion": [
@@ -68,6 +70,7 @@ FAULTS = {
     "conflicting-tests": [
         in_tests("expect(add(1, 2)).toBe(3);", "expect(add(1, 2)).toEqual(4);"),
         in_tests("expect(add(1, 2)).toBe(3);", "expect(add(0)).toBe(0);", "expect(add(1, 2)).not.toBe(3);"),
+        in_tests("expect(add(1)).toBe(1);", "expect(sees(1)).toBe(0);", "expect(add(1)).toBe(2);"),
         in_tests("const sum = add('a'); expect(sum).toEqual([1]);", 'expect(add("a")).toEqual([2]);'),
         in_tests("assert.strictEqual(add([1]), 1);", "assert.equal(add([1]), -1);"),
         in_tests("expect(await load(1)).toBe(true);", "await expect(load(1)).resolves.toBe(false);"),
@@ -85,6 +88,7 @@ def test_a_test_that_proves_nothing_is_reported_once(rule, code):
     [
         "test('loads without crashing', () => { load(); });",
         "test('calls back', (done) => { load(done); });",
+        "test('hands on', (t) => { add(t); });",
         "test.skip('later', () => {}); test.todo('later');",
         in_tests("sees(add(1, 2));"),
         in_tests("is(3);") + "const is = (n) => inner(n); function inner(n) { expect(add(1, 2)).toBe(n); }",
