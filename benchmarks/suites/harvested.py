@@ -13,7 +13,7 @@ from plumbing.files import read_text, replace_file
 SUITE_FILE = "suite.json"
 
 
-class Pair(BaseModel):
+class HarvestedTask(BaseModel):
     """Paths are from the suite's `folder`."""
 
     test: str
@@ -31,14 +31,14 @@ class HarvestedSuite(BaseModel):
     name: str
     folder: str
     """From the suite's own folder, so that the two can move together."""
-    pairs: list[Pair]
+    pairs: list[HarvestedTask]
 
 
 def digest_of(source: str) -> str:
     return digest(" ".join(source.split()), 16)
 
 
-def write_suite(out: Path, folder: Path, pairs: list[Pair]) -> None:
+def write_suite(out: Path, folder: Path, pairs: list[HarvestedTask]) -> None:
     suite = HarvestedSuite(name=folder.name, folder=os.path.relpath(folder, out.resolve()), pairs=pairs)
     out.mkdir(parents=True, exist_ok=True)
     replace_file(out / SUITE_FILE, suite.model_dump_json(indent=2).encode() + b"\n")

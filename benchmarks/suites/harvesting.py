@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from benchmarks.suites.harvested import Pair, digest_of
+from benchmarks.suites.harvested import HarvestedTask, digest_of
 from plumbing.errors import SpecrouteError
 from plumbing.files import read_text
 from router.solving.masking import Mask
@@ -28,7 +28,7 @@ class Harvester:
         self._folder, self._verifier, self._context_tokens = folder, verifier, context_tokens
         self._files_by_size = cache(_files_by_size)
 
-    def pair(self, test: Path) -> Pair:
+    def pair(self, test: Path) -> HarvestedTask:
         """Raises `SpecrouteError` with the reason if the test makes no task."""
         task = find_task(self._verifier, test, read_text(test))
         module = task.module
@@ -47,7 +47,7 @@ class Harvester:
         if (empty := verdict("")).verdict != "failed":
             raise SpecrouteError(f"an empty {name} does not fail: {_cause(empty)}")
         task = replace(task, hidden=hidden)
-        return Pair(
+        return HarvestedTask(
             test=os.path.relpath(test, self._folder),
             module=name,
             hidden=sorted(os.path.relpath(path, self._folder) for path in hidden),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from benchmarks.suites.harvested import SUITE_FILE, Pair, digest_of, read_suite
+from benchmarks.suites.harvested import SUITE_FILE, HarvestedTask, digest_of, read_suite
 from linter.cli.discovery import discover
 from linter.paths import is_test_path
 from linter.prompts.find import benchmark_prompt
@@ -34,7 +34,7 @@ class SuiteTask:
     """The file that the model is asked for."""
     needs: frozenset[str]
     """The verifier can run all tasks with the same needs, or none of them."""
-    harvest: Pair | None = None
+    harvest: HarvestedTask | None = None
     hidden: frozenset[Path] = frozenset()
     """A harvested task's real module, and its copies."""
 
@@ -91,7 +91,7 @@ def _readers(name: str | Path) -> list[tuple[Path, Callable[[], SuiteTask]]]:
     return [(root / pair.test, partial(_harvested_task, suite.name, root, pair)) for pair in suite.pairs]
 
 
-def _harvested_task(suite: str, root: Path, pair: Pair) -> SuiteTask:
+def _harvested_task(suite: str, root: Path, pair: HarvestedTask) -> SuiteTask:
     path = (root / pair.test).resolve()
     source = read_file(path).text
     if digest_of(source) != pair.digest:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 import linter
-from linter.cli.discovery import Input
+from linter.cli.discovery import FileToLint
 from linter.cli.options import Options
-from linter.cli.report import Report
+from linter.cli.report import FileReport
 from linter.diagnostics import Diagnostic, Fix
 from linter.project_view import ProjectView
 from plumbing.digest import digest
@@ -35,7 +35,7 @@ class Cache:
             version, entries = json.load(file)
             self._entries = dict(entries) if version == self._version else {}
 
-    def find(self, file: Input) -> Report | None:
+    def find(self, file: FileToLint) -> FileReport | None:
         try:
             content, certain, answers, rows = self._entries[file.path]
             text = read_file(file.path).text
@@ -48,9 +48,9 @@ class Cache:
             return None
         if (self._options.fix or self._options.diff) and any(map(self._options.fixes, diagnostics)):
             return None
-        return Report(file.path, diagnostics, text if diagnostics else "", has_no_test_file=rows is None)
+        return FileReport(file.path, diagnostics, text if diagnostics else "", has_no_test_file=rows is None)
 
-    def add(self, file: Input, report: Report) -> None:
+    def add(self, file: FileToLint, report: FileReport) -> None:
         if report.content:
             rows = [[*found[:-1], found.fix and found.fix.safe] for found in report.diagnostics]
             self._entries.pop(file.path, None)

@@ -4,9 +4,9 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from linter.cli.discovery import Input
+from linter.cli.discovery import FileToLint
 from linter.cli.options import Options
-from linter.cli.report import Report
+from linter.cli.report import FileReport
 from linter.diagnostics import Diagnostic
 from linter.fixing import fix_source
 from linter.lint import lint_source
@@ -17,12 +17,12 @@ from plumbing.errors import SpecrouteError
 from plumbing.files import MAX_FILE_BYTES, DecodedText, FileChangedError, decode, read_file, replace_file
 
 if TYPE_CHECKING:
-    from linter.cli.prompt import Prompt
+    from linter.cli.prompt import PromptLinter
 
 _TRIES = 3
 
 
-class Script(NamedTuple):
+class FileLinter(NamedTuple):
     """A text that is one test file."""
 
     path: str | None
@@ -61,10 +61,10 @@ class Script(NamedTuple):
         )
 
 
-def check_file(file: Input, options: Options, digest: Callable[[str], str] | None = None) -> Report:
+def check_file(file: FileToLint, options: Options, digest: Callable[[str], str] | None = None) -> FileReport:
     """With `digest`, the report says what it rests on, for the cache."""
     if file.error:
-        return Report(file.path, error=file.error)
+        return FileReport(file.path, error=file.error)
     project, decoded = ProjectView(file.path), None
     try:
         for tries_left in reversed(range(_TRIES)):
@@ -80,51 +80,55 @@ def check_file(file: Input, options: Options, digest: Callable[[str], str] | Non
     except SpecrouteError as error:
         is_unreadable = decoded is None or isinstance(error, SourceLimitError)
         if is_unreadable and not (file.certain or is_test_path(file.path)):  # a bundle, most likely
-            return Report(file.path, has_no_test_file=True)
-        return Report(file.path, error=str(error))
+            return FileReport(file.path, has_no_test_file=True)
+        return FileReport(file.path, error=str(error))
     if digest is None or decoded is None or report.fixed:
         return report
     return report._replace(content=digest(decoded.text), answers=tuple(project.answers.items()))
 
 
-def check_stdin(name: str | None, options: Options) -> Report:
+def check_stdin(name: str | None, options: Options) -> FileReport:
     """With --fix the input always comes back, so that an editor's filter never empties a buffer."""
     path = name or "-"
     if sys.stdin is None:
-        return Report(path, error="stdin is closed")
+        return FileReport(path, error="stdin is closed")
     data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
-        return Report(path, error=f"too large: the limit is {MAX_FILE_BYTES >> 20} MiB")
+        return FileReport(path, error=f"too large: the limit is {MAX_FILE_BYTES >> 20} MiB")
     try:
         decoded = decode(data)
-        report, fixed = _check(Input(path), decoded, options, ProjectView(path))
+        report, fixed = _check(FileToLint(path), decoded, options, ProjectView(path))
         data = decoded.encode(fixed)
     except SpecrouteError as error:
-        report = Report(path, error=str(error))
+        report = FileReport(path, error=str(error))
     return report._replace(fixed_stdin=data) if options.fix and not options.diff else report
 
 
-def _check(file: Input, decoded: DecodedText, options: Options, project: ProjectView) -> tuple[Report, str]:
+def _check(
+    file: FileToLint, decoded: DecodedText, options: Options, project: ProjectView
+) -> tuple[FileReport, str]:
     text = decoded.text
     linter = _linter_for(file, text, options, project)
     diagnostics = linter.lint(text) if linter else None
     if linter is None or diagnostics is None:
-        return Report(file.path, has_no_test_file=True), text
+        return FileReport(file.path, has_no_test_file=True), text
     fixed = (
         linter.fix(text) if (options.fix or options.diff) and any(map(options.fixes, diagnostics)) else text
     )
     if fixed == text:
-        return Report(file.path, diagnostics, text if diagnostics else ""), text
+        return FileReport(file.path, diagnostics, text if diagnostics else ""), text
     if options.diff:
         from linter.cli.patch import unified_diff
 
-        return Report(file.path, diagnostics, text, diff=unified_diff(file.path, decoded, fixed)), text
+        return FileReport(file.path, diagnostics, text, diff=unified_diff(file.path, decoded, fixed)), text
     remaining = linter.lint(fixed) or ()
-    return Report(file.path, remaining, fixed if remaining else "", fixed=True), fixed
+    return FileReport(file.path, remaining, fixed if remaining else "", fixed=True), fixed
 
 
-def _linter_for(file: Input, text: str, options: Options, project: ProjectView) -> "Script | Prompt | None":
-    script = Script(file.path, options, project, certain=file.certain)
+def _linter_for(
+    file: FileToLint, text: str, options: Options, project: ProjectView
+) -> "FileLinter | PromptLinter | None":
+    script = FileLinter(file.path, options, project, certain=file.certain)
     if language_of(file.path) and (file.certain or is_test_path(file.path)):
         return script
 
@@ -141,11 +145,15 @@ def _linter_for(file: Input, text: str, options: Options, project: ProjectView) 
             and PYTHON.starts_as_code(text)
             and PYTHON.code_end(text, 0) == len(text)
         ):
-            return Script(None, options, language="python")
+            return FileLinter(None, options, language="python")
     elif not is_prompt_path(file.path) and signs.starts_as_code(text):
-        return Script(None, options)
+        return FileLinter(None, options)
 
-    from linter.cli.prompt import Prompt
+    from linter.cli.prompt import PromptLinter
     from linter.prompts.find import find_test_files
 
-    return Prompt(options) if is_prompt_path(file.path) or find_test_files(text) else Script(None, options)
+    return (
+        PromptLinter(options)
+        if is_prompt_path(file.path) or find_test_files(text)
+        else FileLinter(None, options)
+    )

@@ -11,26 +11,26 @@ _SKIPPED_FOLDERS = frozenset({"node_modules", ".git", ".hg", ".svn"})
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta", "site-packages")
 
 
-class Input(NamedTuple):
+class FileToLint(NamedTuple):
     path: str
     certain: bool = True
     """Named by the user, or named as a test. Any other file is linted only if it turns out to hold tests."""
     error: str | None = None
 
 
-def discover(paths: list[str], python: bool) -> list[Input]:
+def discover(paths: list[str], python: bool) -> list[FileToLint]:
     """Each file once, in a stable order. What the user names is linted even if git ignores it."""
-    found: dict[str, Input] = {}
+    found: dict[str, FileToLint] = {}
     for path in paths:
         if os.path.isdir(path):
             for real_path, file in _walk(path, python):
                 found.setdefault(real_path, file)
         else:
-            found[os.path.realpath(path)] = Input(path)
+            found[os.path.realpath(path)] = FileToLint(path)
     return list(found.values())
 
 
-def _walk(root: str, python: bool) -> Iterator[tuple[str, Input]]:
+def _walk(root: str, python: bool) -> Iterator[tuple[str, FileToLint]]:
     real_root = os.path.realpath(root)
     pending = [("" if root == "." else root, real_root, inherited_ignores(real_root))]
     while pending:
@@ -38,7 +38,7 @@ def _walk(root: str, python: bool) -> Iterator[tuple[str, Input]]:
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
-            yield folder, Input(shown or ".", error=f"cannot list it: {error.strerror}")
+            yield folder, FileToLint(shown or ".", error=f"cannot list it: {error.strerror}")
             continue
         if any(entry.name == ".gitignore" for entry in entries):
             ignores = [*ignores, *read_ignore_file(folder)]
@@ -52,7 +52,7 @@ def _walk(root: str, python: bool) -> Iterator[tuple[str, Input]]:
                     subfolders.append((path, entry.path, ignores))
             elif _is_candidate(entry, ignores, python):
                 real_path = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
-                yield real_path, Input(path, certain=_is_named_as_test(entry.name))
+                yield real_path, FileToLint(path, certain=_is_named_as_test(entry.name))
         pending += reversed(subfolders)
 
 

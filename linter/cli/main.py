@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from linter.cli.arguments import parse_arguments
-from linter.cli.discovery import Input, discover
+from linter.cli.discovery import FileToLint, discover
 from linter.cli.options import Options
 from linter.cli.output import write_reports
-from linter.cli.report import Report
+from linter.cli.report import FileReport
 from linter.cli.settings import read_choices
 from plumbing.arguments import asks_for_json
 from plumbing.errors import SpecrouteError
@@ -54,7 +54,7 @@ def _run(args: argparse.Namespace) -> int:
     return 1 if any(report.diagnostics for report in reports) else 0
 
 
-def _check_changed(inputs: list[Input], options: Options) -> list[Report]:
+def _check_changed(inputs: list[FileToLint], options: Options) -> list[FileReport]:
     from linter.cli.cache import Cache
     from plumbing.digest import digest
 
@@ -69,8 +69,8 @@ def _check_changed(inputs: list[Input], options: Options) -> list[Report]:
 
 
 def _check_all(
-    inputs: list[Input], options: Options, digest: Callable[[str], str] | None = None
-) -> list[Report]:
+    inputs: list[FileToLint], options: Options, digest: Callable[[str], str] | None = None
+) -> list[FileReport]:
     from linter.cli.check import check_file  # loads the parser, which a run from the cache does without
 
     check = partial(check_file, options=options, digest=digest)

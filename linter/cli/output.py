@@ -4,13 +4,13 @@ import re
 import sys
 
 from linter.cli.options import Options
-from linter.cli.report import Report
+from linter.cli.report import FileReport
 from linter.cli.text import summary, text_report, wants_colour
 from linter.diagnostics import Diagnostic
 from plumbing.terminal import printable
 
 
-def write_reports(reports: list[Report], output_format: str, options: Options) -> None:
+def write_reports(reports: list[FileReport], output_format: str, options: Options) -> None:
     stream = sys.stdout
     if reports and reports[0].fixed_stdin is not None:
         sys.stdout.buffer.write(reports[0].fixed_stdin)
@@ -39,7 +39,7 @@ def write_reports(reports: list[Report], output_format: str, options: Options) -
             print(printable(f"lint-prompt: {report.path}: {remark}"), file=sys.stderr)
 
 
-def _write_diffs(reports: list[Report]) -> None:
+def _write_diffs(reports: list[FileReport]) -> None:
     patch = b"".join(report.diff for report in reports)
     if sys.stdout.isatty():
         lines = re.split(r"\r?\n", patch.decode(errors="replace"))
@@ -48,10 +48,10 @@ def _write_diffs(reports: list[Report]) -> None:
         sys.stdout.buffer.write(patch)
 
 
-def _json_report(reports: list[Report]) -> str:
+def _json_report(reports: list[FileReport]) -> str:
     import json
 
-    def entry(report: Report) -> dict[str, object]:
+    def entry(report: FileReport) -> dict[str, object]:
         extras = {"fixed": report.fixed, "diff": report.diff.decode(errors="replace"), "error": report.error}
         diagnostics = [diagnostic.to_json() for diagnostic in report.diagnostics]
         return {"path": report.path, "diagnostics": diagnostics, **{k: v for k, v in extras.items() if v}}

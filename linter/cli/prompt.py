@@ -12,7 +12,7 @@ from linter.prompts.embedded import EmbeddedFile, replace_sources
 from linter.prompts.find import find_test_files
 
 
-class Prompt(NamedTuple):
+class PromptLinter(NamedTuple):
     options: Options
 
     def lint(self, text: str) -> tuple[Diagnostic, ...] | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from linter.diagnostics import Diagnostic
 
 
-class Report(NamedTuple):
+class FileReport(NamedTuple):
     path: str
     diagnostics: tuple[Diagnostic, ...] = ()
     text: str = ""

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
-from linter.cli.report import Report
+from linter.cli.report import FileReport
 from linter.diagnostics import Diagnostic
 from linter.languages import load_language
 from linter.registry import RULES
@@ -14,7 +14,7 @@ from linter.registry import RULES
 Json = dict[str, object]
 
 
-def sarif_report(reports: list[Report]) -> str:
+def sarif_report(reports: list[FileReport]) -> str:
     names = [rule.name for rule in load_language("javascript").rules]
     names += sorted({found.rule for report in reports for found in report.diagnostics}.difference(names))
     rules = [

@@ -4,7 +4,7 @@ import os
 from typing import TextIO
 
 from linter.cli.lines import LineIndex
-from linter.cli.report import Report
+from linter.cli.report import FileReport
 from linter.diagnostics import Diagnostic
 from plumbing.terminal import printable
 
@@ -19,7 +19,7 @@ def wants_colour(stream: TextIO) -> bool:
     return forced or (stream.isatty() and os.environ.get("TERM") != "dumb")
 
 
-def text_report(report: Report, colour: bool) -> str:
+def text_report(report: FileReport, colour: bool) -> str:
     def paint(text: str, style: str) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour else text
 
@@ -71,7 +71,7 @@ def _remarks(found: Diagnostic) -> list[str]:
     return remarks
 
 
-def summary(reports: list[Report]) -> str:
+def summary(reports: list[FileReport]) -> str:
     linted = [report for report in reports if not report.error and not report.has_no_test_file]
     findings = [found for report in linted for found in report.diagnostics]
     errors = sum(found.severity == "error" for found in findings)

@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.cost_estimate import estimate, estimate_table
 from benchmarks.paid_calls import Call
 from benchmarks.progress import progress_bar
-from benchmarks.suites.harvested import SUITE_FILE, Pair, is_suite, write_suite
+from benchmarks.suites.harvested import SUITE_FILE, HarvestedTask, is_suite, write_suite
 from benchmarks.suites.harvesting import Harvester
 from plumbing.errors import SpecrouteError
 from plumbing.files import require_replaceable
@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _harvest(harvester: Harvester, tests: list[Path], workers: int) -> tuple[list[Pair], list[str]]:
+def _harvest(harvester: Harvester, tests: list[Path], workers: int) -> tuple[list[HarvestedTask], list[str]]:
     pairs, skipped = [], []
     pool = ThreadPoolExecutor(workers, "harvest")
     try:
