@@ -49,6 +49,10 @@ class Services:
     def start(self) -> None:
         with ExitStack() as stack:
             stack.enter_context(self.recorder)
+            if self.config.server.daily_budget_usd is not None and not self.recorder.spend.is_known:
+                log.error(
+                    "requests are refused until the ledger works, since the daily budget cannot be kept"
+                )
             if self.config.verify.enabled:
                 from router.dispatch.escalation import Escalator
                 from router.verify.verifier import Verifier

@@ -63,4 +63,5 @@ def _episode(row: Row) -> RecordedEpisode:
     # Format 2 names an entry's model only in the predictions.
     model = model or json.loads(predictions or "{}").get(columns[3], {}).get("model")
     features = features and Features.from_json(json.loads(features))
-    return RecordedEpisode(*[*columns, test and json.loads(test), features, model])
+    columns += [test and json.loads(test), features, model]
+    return RecordedEpisode(*columns)

@@ -22,6 +22,7 @@ _AS_STORED = ("id", "time", "policy", "reason", "episode", "task", "conversation
 _AS_JSON = ("plan", "features", "findings", "predictions", "prompt", "weakened", "tests", "weakened_files")
 _DECISION_COLUMNS = (*_AS_STORED, *_AS_JSON, "edits_files")
 _ATTEMPT_COLUMNS = tuple(each.name for each in fields(Attempt))
+_SAW_FAILURES = _ATTEMPT_COLUMNS.index("saw_failures")
 _QUERY = f"""
     SELECT {", ".join(f"d.{name}" for name in _DECISION_COLUMNS)}, f.passed,
            {", ".join(f"a.{name}" for name in _ATTEMPT_COLUMNS)}
@@ -146,15 +147,17 @@ def decisions_where(database: Database, condition: str, *values: object) -> Iter
 
 def _decision(rows: list[Row], moves: tuple[Move, ...]) -> RecordedDecision:
     values = dict(zip((*_DECISION_COLUMNS, "feedback"), rows[0], strict=False))
-    attempts = [Attempt(*row[len(values) :]) for row in rows if row[len(values)] is not None]
+    attempts = tuple(_attempt(row[len(values) :]) for row in rows if row[len(values)] is not None)
     for name in _AS_JSON:
         values[name] = values[name] and json.loads(values[name])
     for name in ("feedback", "edits_files"):
         values[name] = None if values[name] is None else bool(values[name])
     values["tests"], values["tests_passed"], values["tests_failed"] = values["tests"] or (None, None, None)
     values["weakened_files"] = tuple(WeakenedFile(*file) for file in values["weakened_files"] or ())
-    return RecordedDecision(
-        **values,
-        attempts=tuple(replace(each, saw_failures=bool(each.saw_failures)) for each in attempts),
-        moves=moves,
-    )
+    return RecordedDecision(**values, attempts=attempts, moves=moves)
+
+
+def _attempt(row: Row) -> Attempt:
+    values = list(row)
+    values[_SAW_FAILURES] = bool(values[_SAW_FAILURES])
+    return Attempt(*values)

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -123,10 +123,10 @@ class _TaskRows:
     """The rows that a task's requests share, each written once for a batch."""
 
     def __init__(self) -> None:
-        self.tasks: dict[str, Row] = {}
-        self.episodes: dict[str, Row] = {}
+        self.tasks: dict[str, tuple[Any, ...]] = {}
+        self.episodes: dict[str, tuple[Any, ...]] = {}
         self._ended_episodes: set[str] = set()
-        self.moves: dict[tuple[str, int], Row] = {}
+        self.moves: dict[tuple[str, int], tuple[Any, ...]] = {}
 
     def add(self, made: DecisionMade) -> None:
         if made.turn.role == "side":

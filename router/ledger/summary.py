@@ -1,11 +1,13 @@
 """Add up the ledger: spend, pass rates, findings, and what routing saved or cost."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from router.ledger.agent_summary import AgentSummary
 from router.ledger.baseline import Baseline
+from router.ledger.episodes import RecordedEpisode
 from router.ledger.history import RecordedDecision
 from router.settings.pool import Entry
 
@@ -30,12 +32,14 @@ class _Tally:
         return vars(self) | {"pass_rate": self.passed / judged if judged else None}
 
 
-def summarize(decisions: Iterable[RecordedDecision], baseline_entry: Entry) -> dict[str, Any]:
+def summarize(
+    decisions: Iterable[RecordedDecision], baseline_entry: Entry, episodes: Sequence[RecordedEpisode] = ()
+) -> dict[str, Any]:
     total, rejected = _Tally(), 0
     policies: dict[str, _Tally] = defaultdict(_Tally)
     entries: dict[str, _Tally] = defaultdict(_Tally)
     findings: Counter[str] = Counter()
-    baseline, saved_usd = Baseline(baseline_entry), 0.0
+    baseline, agents, saved_usd = Baseline(baseline_entry), AgentSummary(baseline_entry), 0.0
     for decision in decisions:
         cost = sum(attempt.cost_usd for attempt in decision.attempts)
         only_errors = {attempt.verdict for attempt in decision.attempts} == {"error"}
@@ -46,7 +50,9 @@ def summarize(decisions: Iterable[RecordedDecision], baseline_entry: Entry) -> d
             entries[attempt.entry].add(passed, attempt.verdict == "error", attempt.cost_usd)
         rejected += not decision.plan
         findings.update({finding["rule"] for finding in decision.findings})
-        saved_usd += baseline.cost_usd(decision) - cost
+        alone_usd = baseline.cost_usd(decision)
+        saved_usd += alone_usd - cost
+        agents.add(decision, cost, alone_usd)
     savings = {"alone_usd": total.cost_usd + saved_usd, "saved_usd": saved_usd}
     return {
         "total": total.to_json() | {"rejected": rejected},
@@ -54,4 +60,5 @@ def summarize(decisions: Iterable[RecordedDecision], baseline_entry: Entry) -> d
         "entries": {name: tally.to_json() for name, tally in sorted(entries.items())},
         "findings": dict(findings.most_common()),
         "estimated_savings": {baseline_entry.name: savings} if baseline_entry.prices else {},
+        "episodes": agents.to_json(episodes),
     }

@@ -63,7 +63,8 @@ def plain_provider(name: str) -> str:
 
 
 def _record(name: str) -> dict[str, Any] | None:
-    return price_map().get(name) or NEWER_MODELS.get(name)
+    record = NEWER_MODELS.get(name, {}) | price_map().get(name, {})
+    return record if "litellm_provider" in record else None
 
 
 def _listed_without_prefix(litellm_id: str) -> dict[str, Any] | None:

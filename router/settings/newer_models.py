@@ -1,6 +1,6 @@
-"""Default models that the oldest supported litellm does not list, with the facts that litellm 1.115.1 gives.
+"""What the oldest supported litellm does not say of the default models, as litellm 1.115.1 says it.
 
-The installed litellm's own record always comes first. Delete a model here once every supported one has it.
+The installed litellm's own word always comes first. Delete a fact here once every supported one has it.
 """
 
 from typing import Any
@@ -39,5 +39,9 @@ NEWER_MODELS: dict[str, dict[str, Any]] = {
         "supports_none_reasoning_effort": False,
         "supports_minimal_reasoning_effort": False,
         **{f"supports_{ability}": True for ability in _SOL_ABILITIES},
-    }
+    },
+    "gpt-6-luna": {"cache_creation_input_token_cost_above_12hr": 0.25e-6},
+    "claude-sonnet-5-5": {"supports_between_tools_thinking": True},
+    "claude-opus-5-5": {"default_reasoning_effort": "medium"},
+    "claude-haiku-5-5": {"default_reasoning_effort": "medium", "thinking_on_by_default": True},
 }

@@ -7,7 +7,6 @@ from datetime import datetime
 from typing import Any
 
 from plumbing.terminal import printable
-from router.ledger.agent_summary import summarize_agents
 from router.ledger.baseline import baseline_entry
 from router.ledger.episodes import episodes_since
 from router.ledger.history import decisions_where
@@ -59,10 +58,7 @@ def run(args: argparse.Namespace) -> int:
     with closing(open_ledger(config.ledger, create=False)) as database:
         called = [(use.entry, use.model) for use in entry_uses(database, *period)]
         baseline = config.entry(args.baseline) if args.baseline else baseline_entry(config, called)
-        summary = summarize(decisions_where(database, *period), baseline)
-        episodes = episodes_since(database, since)
-        in_episodes = decisions_where(database, "d.time >= ? AND d.episode IS NOT NULL", since)
-        summary["episodes"] = summarize_agents(episodes, in_episodes, baseline)
+        summary = summarize(decisions_where(database, *period), baseline, episodes_since(database, since))
         tasks = latest_tasks(database, "t.time >= ?", since, limit=_RECENT_TASKS)
     total = summary["total"]
     if args.json:

@@ -152,7 +152,11 @@ def test_explain_takes_the_start_of_an_id(config, run):
 
 @pytest.mark.parametrize(
     ("version", "told"),
-    [(1, "Feedback: passed"), (2, "At request 7, the task moved up from cheap to strong")],
+    [
+        (1, "Feedback: passed"),
+        (2, "At request 7, the task moved up from cheap to strong"),
+        (3, 'Still weakened: the test "adds tax"'),
+    ],
 )
 def test_a_ledger_of_each_format_is_reported_and_explained(config, run, tmp_path, version, told):
     with closing(sqlite3.connect(tmp_path / "ledger.sqlite3")) as connection:

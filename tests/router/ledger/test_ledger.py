@@ -188,6 +188,21 @@ def test_a_version_2_ledger_opens_whole(sqlite_url):
     assert len({decision.task for decision in read_decisions(ledger)}) == 1
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_ledger_is_migrated_in_postgres_too(sqlite_url, postgres_url, version):
+    in_sqlite, in_postgres = LedgerSettings(url=sqlite_url), LedgerSettings(url=postgres_url)
+    with closing(sqlite3.connect(sqlite_url)) as old, closing(Database(in_postgres)) as database:
+        old.executescript((ROOT / f"tests/fixtures/ledger-v{version}.sql").read_text())
+        migrate(database, MIGRATIONS[:version])
+        for table in ("decisions", "attempts", "feedback", "episodes")[: version + 2]:
+            for row in old.execute(f"SELECT * FROM {table}"):
+                database.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
+    assert list(read_decisions(in_postgres)) == list(read_decisions(in_sqlite)) != []
+    assert [each.result for each in read_episodes(in_postgres)] == [
+        each.result for each in read_episodes(in_sqlite)
+    ]
+
+
 def test_a_lost_database_is_logged_and_counted_and_its_records_wait(postgres, postgres_url, caplog):
     ledger = LedgerSettings(url=postgres_url, flush_seconds=0.05)
     with Recorder(ledger) as recorder:

@@ -7,7 +7,7 @@ import pytest
 from router.ledger.attempt import Attempt
 from router.ledger.episodes import read_episodes
 from router.ledger.experience import read_experience
-from router.ledger.history import read_decisions
+from router.ledger.history import read_decision, read_decisions
 from router.ledger.migrations import open_ledger
 from router.ledger.recorder import Recorder
 from router.ledger.session_status import Summary, read_status, read_summary
@@ -117,3 +117,10 @@ def test_the_status_loads_no_heavy_library():
         "import sys, router.ledger.session_status; print({'pydantic', 'linter', 'msgspec'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_a_decision_is_found_as_the_last_or_by_the_start_of_an_id(ledger):
+    record(ledger, *STORY, Turn("session", role="side"))
+    *_, last, side = read_decisions(ledger)
+    assert read_decision(ledger, "last") == read_decision(ledger, "sess") == last
+    assert read_decision(ledger, side.id[:10]) == side
