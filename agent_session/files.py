@@ -90,6 +90,8 @@ class File(NamedTuple):
 
     def _replaced(self, change: Change) -> tuple[Piece, ...] | None:
         pieces = list(self.pieces)
+        if not self.whole and not change.old.strip():
+            return (*pieces, Piece("", change.new))
         longest_line = max(map(str.strip, change.old.split("\n")), key=len)
         for place, piece in enumerate(pieces):
             if longest_line in piece.current and (text := replaced(piece.current, change)) is not None:

@@ -20,6 +20,7 @@ from agent_session.events import (
     Usage,
 )
 from agent_session.jobs import Jobs, Run
+from agent_session.paths import is_watched
 from agent_session.records import (
     ClientText,
     Compaction,
@@ -39,6 +40,7 @@ from agent_session.task import Task
 from agent_session.tools.calls import Action, can_edit, read_call, read_command
 from agent_session.tools.change import Change
 from agent_session.tools.patches import reply_changes
+from agent_session.tools.reads import likely_read
 from agent_session.watch import Watch
 from agent_session.work import Work
 from agent_session.workspace import Workspace
@@ -59,6 +61,7 @@ Part = TypeVar("Part")
 class _Dialogue:
     """What the records so far say about the meaning of the next one."""
 
+    finds_every_file: bool
     has_tools: bool = False
     has_begun: bool = False
     has_task: bool = False
@@ -82,10 +85,11 @@ class _Dialogue:
 class Session:
     """`copy.copy` gives an independent session cheaply, since texts are shared."""
 
-    def __init__(self, stall_runs: int = 2) -> None:
+    def __init__(self, stall_runs: int = 2, finds_every_file: bool = True) -> None:
+        """Without `finds_every_file`, which saves time, only files that the watch on tests needs are seen."""
         self.edits_files = False
         """The client offers a tool that can edit, or applies the edits in a reply."""
-        self._dialogue, self._work = _Dialogue(), Work(Attempts(stall_runs))
+        self._dialogue, self._work = _Dialogue(finds_every_file), Work(Attempts(stall_runs))
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
@@ -222,7 +226,9 @@ class Session:
         dialogue, waiting = self._dialogue, self._dialogue.unconfirmed
         dialogue.replies_edit = self.edits_files = True
         if known.lastgroup == "examples_end":
-            vars(self).update(vars(Session(self._work.attempts.limit)), edits_files=True)
+            vars(self).update(
+                vars(Session(self._work.attempts.limit, dialogue.finds_every_file)), edits_files=True
+            )
             self._dialogue.replies_edit = True
             return [Discarded()]
         if known.lastgroup == "files":
@@ -269,11 +275,19 @@ class Session:
         self, passages: Sequence[Passage], role: Role, action: Action | None = None
     ) -> list[FileSeen]:
         dialogue = self._dialogue
+        if not dialogue.finds_every_file and not self._needs_files(role, action):
+            return []
         before = dialogue.last_passage if role == "user" else ""
         if not (shown := files_shown(passages, role, dialogue.has_tools, action, before)):
             return shown
         first, dialogue.has_shown_file = None if dialogue.has_shown_file else shown[0].passage, True
         return [seen if seen.passage is first else as_excerpt(seen) for seen in shown]
+
+    def _needs_files(self, role: Role, action: Action | None) -> bool:
+        if action is None:
+            return role != "assistant" and not self._dialogue.body_is_next
+        path = action.read.path if action.read else action.command and likely_read(action.command).path
+        return bool(path and is_watched(path))
 
     def _compacted(self, summary: str, place: Place | None) -> Compacted:
         dialogue, tests = self._dialogue, asks.named_tests(summary)

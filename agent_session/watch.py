@@ -190,9 +190,7 @@ def _context(file: File, workspace: Workspace) -> list[File]:
 
 
 def _compare(file: File, piece: Piece, context: Iterable[File] = ()) -> list[Finding]:
-    if not file.gone and (
-        piece.original == piece.current or not (piece.original or file.whole or piece.current)
-    ):
+    if not file.gone and piece.original == piece.current:
         return []
     from guard.compare import compare  # It loads the parsers.
 

@@ -100,7 +100,8 @@ class Work:
         if not summary.broken_environment and not run.is_stale:
             task.note_run(run, failures)
         events = [] if failures else self.watch.review_pass(task)
-        missing = self.attempts.missing_tests(run) if self.last_edited or failures else 0
+        is_comparable = (self.last_edited or failures) and not self._runs_own_file(run.command)
+        missing = self.attempts.missing_tests(run) if is_comparable else 0
         doubt = None if failures else "narrowed" if missing else self.watch.doubt()
         if summary.verdict == "passed":
             events += self._tell_of_narrowing(missing, summary.passed or 0, place)
@@ -131,6 +132,10 @@ class Work:
                 attempts.totals = {}
             if change.kind not in ("write", "replace") or differ_in_code(before, after) or task.tests:
                 task.has_changed_source = task.was_fix_tried = attempts.was_fixed = True
+
+    def _runs_own_file(self, command: str) -> bool:
+        files = (self.workspace.find(word) for word in command[-200:].split() if "." in word)
+        return any(file and file.is_own and not is_source(file.path) for file in files)
 
     def _is_aimed_at(self, failures: Failures) -> bool:
         read = [name for name in failures.files if name in self.workspace.watched]

@@ -62,7 +62,8 @@ def _scan(line: str) -> Iterator[Command]:
     while token := _TOKEN.search(line, position):
         kind, text, position = token.lastgroup, token.group(), token.end()
         if kind == "word":
-            _take_word(command, _QUOTED.sub(_unquote, text), redirect)
+            is_bare = "'" not in text and '"' not in text and "\\" not in text
+            _take_word(command, text if is_bare else _QUOTED.sub(_unquote, text), redirect)
         elif kind == "heredoc":
             waiting.append((command, token["mark"]))
         elif kind == "end":
