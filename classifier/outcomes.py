@@ -15,8 +15,6 @@ from classifier.readers.spreadsheet import read_spreadsheet
 from classifier.tasks import Outcome, Task, prompt_fingerprint
 from plumbing.files import replace_file
 
-__all__ = ["Outcome", "Task", "merge_tasks", "read_outcomes", "write_outcomes"]
-
 _WHOLE_JSON = re.compile(r"\s*(\[\s*\{|[\[{]\s*$)")
 
 

@@ -1,6 +1,5 @@
 """Which settings a configuration may hold when it was only found, as in a repository that was just cloned."""
 
-import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
 from plumbing.addresses import is_loopback
+from plumbing.digest import digest
 from plumbing.files import replace_file
 from router.settings.paths import data_dir
 from router.settings.pool import Entry
@@ -97,8 +97,8 @@ def revoke(path: Path) -> None:
 def _record(path: Path) -> Path:
     # A link to a trusted file is not trusted, since relative paths would start from the link's folder.
     place = path.absolute().parent.resolve() / path.name
-    return data_dir() / "trusted" / hashlib.sha256(bytes(place)).hexdigest()
+    return data_dir() / "trusted" / digest(bytes(place), 64)
 
 
 def _digest(tables: Mapping[str, Any]) -> bytes:
-    return hashlib.sha256(json.dumps(tables, sort_keys=True, default=str).encode()).hexdigest().encode()
+    return digest(json.dumps(tables, sort_keys=True, default=str), 64).encode()
