@@ -3,6 +3,8 @@
 from agent_session.runs.output import Line
 from agent_session.runs.runner import Runner
 
+_COMPILER_ERROR = Line(": error ", r"\s*\S.*\(\d+,\d+\): (?P<red>error) (?:CS|FS|BC)\d+: .*", weak=True)
+
 DOTNET = Runner(
     "dotnet test",
     program=r"\bdotnet test\b",
@@ -13,14 +15,16 @@ DOTNET = Runner(
         Line("ed: ", r"  (?:succeeded|failed|skipped): \d+", weak=True, beside="Test run summary: "),
     ),
     verdicts=(
+        _COMPILER_ERROR,  # The projects that do compile still report a pass.
         Line("Test Run ", r"Test Run (?:Successful|(?P<red>Failed|Aborted))\."),
         Line("Test run summary: ", r"(?P<counts>Test run summary: )(?:Passed|(?P<red>Failed))!.*"),
     ),
     failures=(
+        Line("TESTERROR: ", r" +\S.*: error TESTERROR: (?P<name>\S.*?) \([\dms ]+\).*"),
         Line("Failed ", r" {0,2}Failed (?P<name>\S.*) \[(?:< )?\d+ (?:ms|s|m)[\w ]*\]"),
         Line("failed ", r"failed (?P<name>\S.*) \([\dms ]+\)", weak=True),
     ),
-    load_failures=(Line(": error ", r"\s*\S.*\(\d+,\d+\): error (?:CS|FS|BC)\d+: .*", weak=True),),
+    load_failures=(_COMPILER_ERROR,),
     red_line="Failed!  - Failed: 1, Passed: 0, Total: 1 failed",
     summaries="many",
 )

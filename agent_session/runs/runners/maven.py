@@ -4,6 +4,10 @@ from agent_session.runs.output import Line
 from agent_session.runs.runner import Runner
 
 _COUNTS = r"Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+"
+_COMPILER_ERRORS = (
+    Line("COMPILATION ERROR", r"(?P<red>COMPILATION ERROR) :", weak=True),
+    Line("Compilation failure", r"Failed to execute goal .*(?P<red>Compilation failure).*", weak=True),
+)
 
 MAVEN = Runner(
     "maven",
@@ -15,10 +19,8 @@ MAVEN = Runner(
         Line(" <<< ", rf"{_COUNTS}, .* <<< (?:FAILURE|ERROR)!.*"),
         Line("are test failures", r"Failed to execute goal .*There are test failures.*"),
     ),
-    load_failures=(
-        Line("COMPILATION ERROR", r"COMPILATION ERROR :", weak=True),
-        Line("Compilation failure", r"Failed to execute goal .*Compilation failure.*", weak=True),
-    ),
+    verdicts=_COMPILER_ERRORS,  # The modules before it have reported a pass.
+    load_failures=_COMPILER_ERRORS,
     passes=(Line("BUILD SUCCESS", r"BUILD SUCCESS", weak=True),),
     red_line="[ERROR] Tests run: 1, Failures: 1, Errors: 0 [INFO] BUILD FAILURE",
     summaries="many",

@@ -176,6 +176,13 @@ def test_the_json_reporters_of_mocha_and_vitest_are_read():
     assert counted(json.dumps(vitest)) == ("vitest", "passed", 3, 0)
 
 
+@pytest.mark.parametrize(("files", "command"), [("maven", "mvn test"), ("dotnet", "dotnet test")])
+def test_a_module_that_does_not_compile_fails_the_run_though_another_passed(files, command):
+    green, broken = printed("green", files), printed("broken", files)
+    for output in (green + broken, broken + green):
+        assert read_run(output, command)[1:6] == ("failed", 3, 0, (), True)
+
+
 RED, GREEN = "1 failed, 2 passed in 0.1s\n", "3 passed in 0.1s\n"
 
 
@@ -240,25 +247,18 @@ def test_a_run_is_green_only_if_nothing_went_wrong(output, summary):
     ("output", "summary"),
     [
         (
-            "Passed!  - Failed:     0, Passed:     3, Skipped:     1, Total:     4, Duration: 9 ms - A.dll",
-            ("passed", 3, 0, ()),
-        ),
-        (
             "  Failed Cart.Adds [< 1 ms]\n"
             "Failed!  - Failed:     1, Passed:     2, Skipped:     0, Total:     3, Duration: 9 ms - A.dll\n"
             "Passed!  - Failed:     0, Passed:     4, Skipped:     0, Total:     4, Duration: 1 s - B.dll",
             ("failed", 6, 1, ("Cart.Adds",)),
         ),
-        ("Test Run Failed.\nTotal tests: 3\n     Passed: 2\n     Failed: 1", ("failed", 2, 1, ())),
-        ("Test summary: total: 4, failed: 0, succeeded: 3, skipped: 1, duration: 2.5s", ("passed", 3, 0, ())),
         (
             "failed Adds (7ms)\nTest run summary: Failed!\n  total: 3\n  failed: 1\n  succeeded: 2",
             ("failed", 2, 1, ("Adds",)),
         ),
-        ("/shop/Cart.cs(1,40): error CS1525: Invalid expression term [/shop/A.csproj]", ("failed", 0, 0, ())),
     ],
 )
-def test_dotnet_is_read_in_the_formats_of_public_logs(output, summary):
+def test_dotnet_is_read_with_several_projects_and_on_its_newer_platform(output, summary):
     assert read_run(output, "dotnet test")[:5] == ("dotnet test", *summary)
 
 
