@@ -2,9 +2,8 @@
 
 import os
 import stat
-from codecs import BOM_UTF8
+from codecs import BOM_UTF16_BE, BOM_UTF32_BE
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from plumbing.errors import SpecrouteError
@@ -15,9 +14,10 @@ if TYPE_CHECKING:
 
 MAX_FILE_BYTES = 32 * 1024 * 1024
 
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 # More candidates would make the detector misread Windows-1252, the commonest after Unicode.
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
 _LEGACY = {"cp1252": "Windows-1252", "cp932": "Shift-JIS"}
+_NOT_TEXT = "binary data, or not valid UTF-8, UTF-16, UTF-32, Windows-1252 or Shift-JIS"
 
 
 class FileError(SpecrouteError):
@@ -30,35 +30,37 @@ class FileChangedError(FileError):
 
 class DecodedText(NamedTuple):
     text: str
-    encoding: str = "utf_8"
-    mark: bytes = b""
+    encoding: str = "utf-8"
+    is_big_endian: bool = False
+    """Whether its byte order mark says so. Python would write this machine's order."""
 
     def encode(self, text: str | None = None) -> bytes:
         """Return `text`, by default the decoded one, with the original's encoding and byte order mark."""
-        return self.mark + (self.text if text is None else text).encode(self.encoding)
+        text = self.text if text is None else text
+        if self.is_big_endian:
+            return f"\ufeff{text}".encode(f"{self.encoding}-be")
+        return text.encode("utf-8" if self.encoding == "ascii" else self.encoding)
 
 
 def decode(data: bytes, name: object = "the input") -> DecodedText:
     """Turn bytes into text. An encoding other than Unicode is a guess, which is logged under `name`."""
-    # Valid UTF-8 needs no guess. The detector ranks by looks, and takes some of it for Windows-1252.
-    if b"\0" not in data:
-        with suppress(UnicodeDecodeError):
-            return DecodedText(data.decode("utf-8-sig"), mark=BOM_UTF8 * data.startswith(BOM_UTF8))
-
     import logging
 
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
-    match = from_bytes(data, cp_isolation=[*_WIDE, *_LEGACY], preemptive_behaviour=False).best()
-    if match is None or "\0" in str(match):
-        raise FileError("binary data, or not valid UTF-8, UTF-16, UTF-32, Windows-1252 or Shift-JIS")
-    encoding = match.encoding
+    candidates = ["ascii", *_UNICODE, *_LEGACY]
+    found = detect(data, max_bytes=len(data) + 1, include_encodings=candidates, compat_names=False)
+    encoding = found["encoding"] or "utf-8"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        raise FileError(_NOT_TEXT) from None
+    if "\0" in text:
+        raise FileError(_NOT_TEXT)
     if encoding in _LEGACY:
         remark = f"{name}: read as {_LEGACY[encoding]}; if that is wrong, save it as UTF-8"
         logging.getLogger("specroute.files").warning(printable(remark))
-    if encoding in ("utf_16", "utf_32"):  # these would be written back in this machine's byte order
-        encoding += "_le" if data[0] == 0xFF else "_be"
-    return DecodedText(str(match), encoding, "\ufeff".encode(encoding) if match.bom else b"")
+    return DecodedText(text, encoding, data.startswith((BOM_UTF16_BE, BOM_UTF32_BE)))
 
 
 def read_file(path: str | os.PathLike[str]) -> DecodedText:

@@ -14,7 +14,7 @@ _LOOKAHEAD = 200
 def unified_diff(path: str, original: DecodedText | None, fixed: str) -> bytes:
     """No patch tool reads UTF-16 or UTF-32, so the diff of such a file is in UTF-8. None is a new file."""
     is_new, original = original is None, original or DecodedText("")
-    if original.encoding.startswith(("utf_16", "utf_32")):
+    if original.encoding.startswith(("utf-16", "utf-32")):
         original = DecodedText(original.text)
     before, after = (
         re.findall(rb"[^\n]*\n|[^\n]+", original.encode(text)) for text in (original.text, fixed)

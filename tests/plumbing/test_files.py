@@ -101,3 +101,8 @@ def test_shift_jis_is_read_and_the_guess_is_reported(tmp_path, caplog):
 def test_utf8_is_not_mistaken_for_something_else(text, caplog):
     assert decode(text.encode()).text == text
     assert not caplog.text
+
+
+@pytest.mark.parametrize("text", ["a\n", "a = '\x01'\n", "\x1b[1ma\x1b[0m\n", "GIF89a = 1\n"])
+def test_a_plain_file_takes_new_characters_as_utf8(text):
+    assert decode(text.encode()).encode(text + "é") == (text + "é").encode()

@@ -88,10 +88,6 @@ def test_a_change_of_the_projects_declarations_is_seen(linted, write, tmp_path):
     write("package.json", "{}")
     rules, modules = run()
     assert rules == ["unbound-name"]
-    assert not [
-        name
-        for name in modules
-        if b"python" in name or name in (b"importlib.resources", b"charset_normalizer")
-    ]
+    assert not [name for name in modules if b"python" in name]
     write("env.d.ts", "declare const Shell: any;")
     assert run()[0] == []
