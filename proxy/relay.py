@@ -2,7 +2,10 @@
 
 from proxy.exchange import Exchange
 from proxy.services import Services
+from router.dialects.encoding import dumps
+from router.dialects.messages.events import PING, message_end
 from router.dispatch.dispatcher import Dispatcher
+from router.dispatch.safeguards import asked_review, reviewed
 from router.service import Routed
 from router.upstream.request import Request
 from router.upstream.stream import Stream
@@ -17,13 +20,24 @@ async def relay(
     services.router.served(routed, reply.entry.name)
     exchange.name_answer(reply.entry.name, "unverified")
     if not isinstance(reply, Stream):
-        dispatcher.settle(reply)
-        await exchange.respond(200, reply.content, reply.headers)
+        content = reply.content
+        try:
+            if reply.translated and asked_review(request):
+                content = dumps(await reviewed(dispatcher, reply.entry, request, reply.body))
+        finally:
+            dispatcher.settle(reply)
+        await exchange.respond(200, content, reply.headers)
         return
     async with dispatcher.streaming(reply):
         await exchange.start_stream(reply.headers)
         async for events in reply:
+            if not reply.finished:
+                await exchange.write(events)
+                continue
+            if (whole := reply.translated_reply) and asked_review(request):
+                await exchange.write(events.removesuffix(message_end(whole)) + PING)
+                events = message_end(await reviewed(dispatcher, reply.entry, request, whole))
             # Clients hang up as soon as they have the last event, which is not leaving early.
-            await (exchange.finish(events) if reply.finished else exchange.write(events))
+            await exchange.finish(events)
         await exchange.finish()
     exchange.error = dispatcher.attempts[-1].error

@@ -1,6 +1,7 @@
 """Carries a reply from one dialect to another: one reads it as chat's deltas, the other builds from them."""
 
 import re
+import time
 import uuid
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from router.dialects.target import Target
 from router.dialects.usage import Usage
 
 _PING = re.compile(rb'{"type": ?"(ping|keepalive)".*')
+_LONGEST_SILENCE_SECONDS = 5
 
 
 def new_id(prefix: str) -> str:
@@ -33,10 +35,13 @@ class ReplyBuilder(ABC):
     """Builds `reply`, and the events that stream it."""
 
     reply: Json
-    ping = KEEP_ALIVE
 
     def __init__(self, request: Json, target: Target) -> None:
         self.request, self.target = request, target
+
+    def ping(self) -> bytes:
+        """What tells the client that the model is still at work."""
+        return KEEP_ALIVE
 
     @abstractmethod
     def begin(self, model: str) -> None: ...
@@ -57,6 +62,7 @@ class Bridge:
     reader: DeltaReader
     builder: ReplyBuilder
     begun: bool = False
+    spoke_at: float = 0.0
 
     def translate(self, events: bytes, ended: bool, usage: Usage | None) -> bytes:
         """`ended` says that these are the last events of a finished answer."""
@@ -72,7 +78,13 @@ class Bridge:
                 self.builder.finish(self.reader.finish_reason, usage)
         except (AttributeError, KeyError, TypeError):
             raise ReplyError("the reply lacks a field, or has one of the wrong type") from None
-        return self.builder.take() or (self.builder.ping if pinged and self.begun else b"")
+        events, now = self.builder.take(), time.monotonic()
+        # A builder holds some things back, such as a custom tool's input, for as long as they grow.
+        if not events and self.begun and (pinged or now - self.spoke_at > _LONGEST_SILENCE_SECONDS):
+            events = self.builder.ping()
+        if events:
+            self.spoke_at = now
+        return events
 
     def _read(self, event: Json | None) -> None:
         if event is None:

@@ -7,6 +7,7 @@ from router.dialects.bridge import DeltaReader, ReplyBuilder
 from router.dialects.calls import IdRule
 from router.dialects.encoding import Json
 from router.dialects.errors import expect, is_objects
+from router.dialects.sse import KEEP_ALIVE
 from router.dialects.target import Target
 from router.dialects.transcript import Transcriber, Transcript, numbered
 from router.dialects.usage import RESPONSES_WORDS, Usage
@@ -20,6 +21,12 @@ class Output(NamedTuple):
     calls_tools: bool
     cut_short: bool
     """A token limit or a content filter ended it."""
+    has_more: bool = False
+    """It holds something that is neither text nor a call, such as a refusal, or says why it holds nothing."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.calls_tools or self.cut_short or self.has_more or self.text.strip())
 
 
 class Demands(NamedTuple):
@@ -150,9 +157,13 @@ class Dialect(ABC):
     def output(self, reply: Json) -> Output | None:
         """None if `reply` is not a model's answer."""
 
+    def keep_alive(self, request: Json, earlier: int) -> bytes:
+        """What tells the client to wait on, after `earlier` ones and before any event of the reply."""
+        return KEEP_ALIVE
+
     @abstractmethod
-    def as_stream(self, reply: Json, request: Json) -> bytes:
-        """A finished reply as the whole event stream that answers `request`."""
+    def as_stream(self, reply: Json, request: Json, kept_alive: int = 0) -> bytes:
+        """A finished reply as the event stream that answers `request`, after so many keep-alives."""
 
     @abstractmethod
     def error_event(self, status: int, error: Json, sent: bytes = b"") -> bytes:

@@ -5,6 +5,7 @@ from typing import Any
 from router.dialects.encoding import Json
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+NO_ANSWER = "upstream_no_answer"
 _is_object = dict.__instancecheck__
 
 
@@ -24,6 +25,16 @@ def error_body(status: int, message: str, code: str | None, **fields: object) ->
     """An error in OpenAI's shape. `fields` are added to it, or replace its `type` and `param`."""
     kind = _TYPES.get(status, "server_error" if status >= 500 else "invalid_request_error")
     return {"error": {"message": message, "type": kind, "param": None, "code": code, **fields}}
+
+
+def no_answer(why: str = "the model's reply is empty") -> Json:
+    """The failure of a reply that the provider calls finished, though nothing in it can be used."""
+    return {"error": {"code": NO_ANSWER, "message": why}}
+
+
+def unfinished() -> Json:
+    message = "the stream ended before the answer was finished"
+    return {"error": {"code": "upstream_broken_reply", "message": message}}
 
 
 def expect(holds: bool, param: str, shape: str) -> None:

@@ -17,6 +17,13 @@ class Target(NamedTuple):
     """Its dialect can hold a turn's thinking, texts and calls in any order, which chat cannot."""
     marks_effort: bool = False
     """It takes markers that change the effort in the middle of a conversation."""
+    stale_items: int = 0
+    """It has refused the signatures in so many items at the start of the history."""
+
+    @property
+    def unsigned(self) -> "Target":
+        """The same model, to be sent no signed reasoning."""
+        return self._replace(issuer="", signers=frozenset())
 
     @property
     def is_claude(self) -> bool:

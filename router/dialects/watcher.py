@@ -14,32 +14,37 @@ def strings_in(*fields: str) -> re.Pattern[bytes]:
     return re.compile(rb'"(?:%b)": ?"((?:[^"\\]++|\\.)++)' % "|".join(fields).encode())
 
 
+NOT_BLANK = rb'": ?"(?: |\\n)*+[^"]'
+"""Follows a field's name, and finds a string that holds more than white space."""
+
+
 class Watcher:
     # A model's own text can contain one, which costs only a needless parse.
     markers: ClassVar[tuple[bytes, ...]]
     output_text: ClassVar[re.Pattern[bytes]]
+    answer_sign: ClassVar[re.Pattern[bytes]]
 
     def __init__(self, request: Json, on_items: Callable[[list[Json]], None]) -> None:
         self.usage: Usage | None = None
         self.failure: Json | None = None
         """The event in which the provider reported an error."""
         self.ended = False
+        self.answered = False
+        """The model has written a text or made a call. Reasoning alone is no answer."""
         self.output_size = 0
         """The bytes of text, reasoning and arguments so far, in case no usage follows."""
         self._on_items = on_items
         self._request = request
-        self._last = b""
 
     def feed(self, events: bytes) -> bytes:
         """Return the events that the client is to see."""
         for text in self.output_text.findall(events):
             self.output_size += len(text)
+        if not self.answered and self.answer_sign.search(events):
+            self.answered = True
         for marker in self.markers:
             if marker in events:
-                events = b"".join(event for event in split_events(events) if self._admits(event))
-                break
-        if b"data:" in events:
-            self._last = events
+                return b"".join(event for event in split_events(events) if self._admits(event))
         return events
 
     def missing_end(self) -> bytes | None:

@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from classifier.tokens import count_tokens
-from router.dialects.encoding import Json, objects
+from router.dialects.encoding import Json, field_of, objects
 from router.dialects.registry import DIALECTS, Api
 from router.errors import ContextTooLongError, NoFitError
-from router.settings.abilities import unmet
+from router.settings.abilities import takes_files, unmet
 from router.settings.pool import Entry
 
 _IMAGE_PARTS = ("image_url", "input_image", "image")
-_ATTACHMENTS = (*_IMAGE_PARTS, "file", "input_file", "input_audio", "document")
+_FILE_PARTS = ("file", "input_file", "document")
+_ATTACHMENTS = (*_IMAGE_PARTS, *_FILE_PARTS, "input_audio")
+_AS_TEXT = ("text", "content")
 _SIGNATURES = ("encrypted_content", "signature")
 _TOKENS_PER_ATTACHMENT = 1000
 _SAMPLES, _SAMPLE_LENGTH = 16, 1000
@@ -29,10 +31,16 @@ def fitting_entries(
         entries = [entry for entry, lack in zip(entries, lacks, strict=True) if lack is None]
         if not entries:
             raise NoFitError(f"no usable entry can {' and '.join(dict.fromkeys(map(str, lacks)))}")
-    if not all(entry.takes_images for entry in entries) and _has_image(body):
-        entries = [entry for entry in entries if entry.takes_images]
-        if not entries:
-            raise NoFitError("the request has an image, and no usable entry reads images")
+    if not all(entry.takes_images and takes_files(entry) for entry in entries):
+        kinds = _kinds_of_parts(objects(DIALECTS[api].history(body)))
+        if not kinds.isdisjoint(_IMAGE_PARTS):
+            entries = [entry for entry in entries if entry.takes_images]
+            if not entries:
+                raise NoFitError("the request has an image, and no usable entry reads images")
+        if not kinds.isdisjoint(_FILE_PARTS):
+            entries = [entry for entry in entries if takes_files(entry)]
+            if not entries:
+                raise NoFitError("the request has a PDF or another file, and no usable entry reads files")
     windows = [entry.max_input_tokens for entry in entries if entry.max_input_tokens]
     # No token is shorter than a byte, so most requests need no counting.
     if windows and (size is None or size > min(windows)):
@@ -45,13 +53,18 @@ def fitting_entries(
     return entries
 
 
-def _has_image(body: Json) -> bool:
-    return any(
-        inner.get("type") in _IMAGE_PARTS
-        for item in objects(body.get("messages") or body.get("input"))
-        for part in objects(item.get("content") or item.get("output"))
-        for inner in (part, *objects(part.get("content")))
-    )
+def _kinds_of_parts(holders: list[Json]) -> set[str]:
+    kinds = set()
+    for holder in holders:
+        parts = holder.get("content") or holder.get("output")
+        if isinstance(parts, list):
+            parts = objects(parts)
+            # A document that is given as text goes to any model as text.
+            kinds |= {
+                str(one.get("type")) for one in parts if field_of(one.get("source"), "type") not in _AS_TEXT
+            }
+            kinds |= _kinds_of_parts(parts)
+    return kinds
 
 
 def estimate_tokens(body: Json) -> int:

@@ -4,6 +4,15 @@ from router.dialects.dialect import Demands
 from router.settings.pool import Entry
 
 
+def takes_files(entry: Entry) -> bool:
+    """Whether it reads a PDF. OpenRouter turns one into text for a model that does not."""
+    if entry.provider == "openrouter":
+        return True
+    if entry.info is None:  # a model that the catalog does not list gets the benefit of the doubt
+        return entry.provider != "deepseek" and entry.takes_images
+    return bool(entry.info.record.get("supports_pdf_input"))
+
+
 def unmet(entry: Entry, demands: Demands) -> str | None:
     """What the catalog says that the entry cannot do. A provider's own refusal may tell more."""
     record = entry.info.record if entry.info else {}

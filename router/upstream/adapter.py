@@ -10,7 +10,7 @@ from functools import partial
 from router.dialects.bridge import Bridge
 from router.dialects.chat.events import WITH_USAGE
 from router.dialects.encoding import dumps, field_of, load_object, objects
-from router.dialects.errors import ReplyError, RequestError
+from router.dialects.errors import ReplyError, RequestError, no_answer
 from router.dialects.registry import Api
 from router.dialects.target import Target
 from router.settings.efforts import is_same_model, takes_effort_markers
@@ -119,16 +119,20 @@ class Adapter:
 
     async def _call_in(self, spoken: Api, request: Request, chosen: Entry) -> Reply | Stream:
         target = self._issuers.target(self.entry, chosen, keeps_order=spoken != "chat")
-        target = target._replace(marks_effort=self._may_mark(spoken, request))
+        target = target._replace(
+            marks_effort=self._may_mark(spoken, request),
+            stale_items=self._issuers.refused_before(self.entry, request),
+        )
         try:
             received = await self._send_marked(spoken, request, target)
         except UpstreamError as error:
-            unsigned = target._replace(issuer="", signers=frozenset())
+            unsigned = target.unsigned
             prepared = partial(prepare, request, spoken, self.entry)
             if not rejects_reasoning(error) or prepared(unsigned) == prepared(target):
                 raise
             log.info("sending the history without its signed reasoning after a refusal: %r", str(error))
             received = await self._send_marked(spoken, request, unsigned)
+            self._issuers.remember_refusal(self.entry, request)
         return self._finish(spoken, request, received, bridges(request, spoken, target))
 
     async def _send_marked(self, spoken: Api, request: Request, target: Target) -> WholeBody | EventSource:
@@ -196,8 +200,10 @@ class Adapter:
             raise reported_error(self.entry, failure, usage)
         if (output := request.dialect.output(body)) is None:
             raise BrokenReply(self.entry, "the reply is not a model's answer; check api_base")
+        if output.is_empty:
+            raise reported_error(self.entry, no_answer(), usage)
         self._issuers.remember(self.entry, objects(body.get("output")))
-        return Reply(self.entry, request, received.content, body, received.headers, usage, *output)
+        return Reply(self.entry, request, received.content, body, received.headers, usage, *output[:3])
 
     def _translated(self, reply: Reply, events: bytes, request: Request, back: list[Bridge]) -> Reply:
         try:
@@ -206,7 +212,7 @@ class Adapter:
         except ReplyError as error:
             raise BrokenReply(self.entry, str(error)) from None
         body = back[-1].builder.reply
-        return replace(reply, request=request, body=body, content=dumps(body))
+        return replace(reply, request=request, body=body, content=dumps(body), translated=True)
 
     @contextmanager
     def _well_formed(self) -> Iterator[None]:

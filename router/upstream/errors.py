@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 
 from plumbing.errors import SpecrouteError
 from router.dialects.encoding import Json, load_object
-from router.dialects.errors import error_body
+from router.dialects.errors import NO_ANSWER, error_body
 from router.dialects.usage import Usage
 from router.settings.pool import Entry
 
@@ -20,7 +20,11 @@ _SHORTEST_SECRET = 6
 _KEY_LIKE = re.compile(
     r"\bsk-[\w*.-]{8,}|\b[\w-]{2,20}\*{4,}[\w-]*|\*{4,}\w{4}\b|(?<=Bearer )[\w.~+/=-]{16,}"
 )
-_CONTEXT_TOO_LONG = re.compile(r"prompt is too long|maximum context length|exceeds the (available )?context")
+_CONTEXT_TOO_LONG = re.compile(
+    r"(prompt|input) is too long|maximum (context|prompt) length|exceeds the (available )?context"
+    r"|input token count.{0,40}exceeds|exceeded model token limit",
+    re.IGNORECASE,
+)
 _ANTHROPIC_OVERLOADED = 529
 # Many providers give these two a status that would blame the request. Each is looked for in the error's
 # type and code and the start of its message, since the rest may quote the prompt.
@@ -32,6 +36,13 @@ _NO_CREDIT = re.compile(
 _NO_MODEL = re.compile(
     r"model_(not_found|decommissioned|not_available)|invalid[_ ]model\b|model not exist|not a valid model"
     r"|model identifier is invalid|reached the end of its life|supported API model names",
+    re.IGNORECASE,
+)
+# A filter or a border of one provider, which says nothing about what another would do.
+_DECLINED = re.compile(
+    r"content exists risk|data_?inspection_?failed|content_(filter|policy_violation)"
+    r"|content management policy|considered high risk|requires moderation|location is not supported"
+    r"|unsupported_country",
     re.IGNORECASE,
 )
 _MISSING_STORED_ITEM = re.compile(r"with id|previous_response")
@@ -71,8 +82,13 @@ class UpstreamError(SpecrouteError):
 
     @property
     def blames_entry(self) -> bool:
-        """Whether the entry is at fault rather than the request or the key, so that another may succeed."""
-        return self.retryable or isinstance(self, NoCredit | NoSuchModel)
+        """Whether the entry is at fault rather than this request or the key, so that it should rest."""
+        return isinstance(self, NoCredit | NoSuchModel) or (self.retryable and not isinstance(self, NoAnswer))
+
+    @property
+    def gives_way(self) -> bool:
+        """Whether to try another entry."""
+        return self.blames_entry or isinstance(self, UntranslatableRequest | Declined | NoAnswer)
 
     @property
     def headers(self) -> dict[str, str]:
@@ -99,6 +115,18 @@ class BrokenReply(UpstreamError):
     """The reply stopped early, or is not what the protocol promises."""
 
     code = "upstream_broken_reply"
+
+
+class NoAnswer(UpstreamError):
+    """The reply is finished, but empty, or the provider threw away the call that the model made."""
+
+    code = NO_ANSWER
+
+
+class Declined(UpstreamError):
+    """A rule of this one provider refuses the request."""
+
+    code = "upstream_declined"
 
 
 class NoCredit(UpstreamError):
@@ -134,7 +162,7 @@ def refusal(entry: Entry, status: int, body: bytes | str, headers: Mapping[str, 
         variable = entry.key_variable
         detail += f" (check the key in {variable})" if variable else " (the entry has no api_key_env)"
     code, param = (value if isinstance(value := fields.get(key), str) else None for key in ("code", "param"))
-    if status == 400 and _CONTEXT_TOO_LONG.search(detail):
+    if status in (400, 413, 422) and _CONTEXT_TOO_LONG.search(detail):
         code = "context_length_exceeded"
     status = 503 if status == _ANTHROPIC_OVERLOADED else status if 400 <= status < 600 else 502
     kind = _kind_of(status, fields, detail)
@@ -158,6 +186,8 @@ def reported_error(entry: Entry, document: Json, usage: Usage | None = None) -> 
     ):
         status = 400
     detail = str(fields.get("message") or "the provider reported an error")
+    if status in (400, 502) and _CONTEXT_TOO_LONG.search(detail):
+        status, code = 400, "context_length_exceeded"
     error = _kind_of(status, fields, detail)(
         entry, detail, status=status, code=code if isinstance(code, str) else None
     )
@@ -168,9 +198,14 @@ def reported_error(entry: Entry, document: Json, usage: Usage | None = None) -> 
 def _kind_of(status: int, fields: Json, detail: str) -> type[UpstreamError]:
     if status == 401:
         return UpstreamError
+    for kind in (NoAnswer, BrokenReply):
+        if fields.get("code") == kind.code:
+            return kind
     signs = f"{fields.get('type')} {fields.get('code')} {detail[:_OPENING]}"
     if status == 402 or _NO_CREDIT.search(signs):
         return NoCredit
+    if _DECLINED.search(signs):
+        return Declined
     if _NO_MODEL.search(signs) or (status in (404, 410) and not _MISSING_STORED_ITEM.search(signs)):
         return NoSuchModel
     return UpstreamError

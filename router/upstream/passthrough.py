@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
-from router.dialects.encoding import dumps, without
+from router.dialects.encoding import Json, dumps, objects, without
 from router.settings.config import RoutingSettings
 from router.settings.pool import Entry
 from router.upstream.endpoints import api_key, base_url, model_id, outbound_proxy
@@ -31,6 +31,7 @@ _STEERING_FIELDS = frozenset(
     }
 )
 _STEERING_PREFIXES = ("aws_", "azure_", "vertex_")
+_FALLBACK_FIELDS = frozenset({"model", "max_tokens", "thinking", "output_config", "speed"})
 
 
 class PassThrough:
@@ -64,6 +65,8 @@ class PassThrough:
             },
         }
         steering = [name for name in request.body if _steers(name)]
+        if "fallbacks" in steering and request.api == "messages" and _falls_back_to_claude(request.body):
+            steering.remove("fallbacks")
         payload = dumps({**without(request.body, *steering), "model": model_id(entry)})
         try:
             response = await self._session.post(
@@ -106,6 +109,16 @@ class PassThrough:
 
 def _steers(name: str) -> bool:
     return name in _STEERING_FIELDS or name.startswith(_STEERING_PREFIXES)
+
+
+def _falls_back_to_claude(body: Json) -> bool:
+    """Anthropic's field has the name of a gateway's, which could hold addresses and keys."""
+    chain = body["fallbacks"]
+    return chain == "default" or chain == [
+        one
+        for one in objects(chain)
+        if one.keys() <= _FALLBACK_FIELDS and str(one.get("model")).startswith("claude-")
+    ]
 
 
 def _cause(error: aiohttp.ClientConnectorError) -> str:

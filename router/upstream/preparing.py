@@ -11,6 +11,7 @@ from router.dialects.errors import RequestError
 from router.dialects.messages.thinking import MARKER_BETA
 from router.dialects.registry import DIALECTS, Api
 from router.dialects.responses.reader import CursorReader
+from router.dialects.schemas import with_plain_roots
 from router.dialects.target import Target
 from router.settings.abilities import unmet
 from router.settings.pool import Entry
@@ -32,13 +33,17 @@ def prepare(request: Request, spoken: Api, entry: Entry, target: Target) -> Requ
     if lack := unmet(entry, source.demands(request.body)):
         raise RequestError(f"{entry.model} cannot {lack}")
     body, top, needs_beta = settle_efforts(request, entry, target.marks_effort, request.api != spoken)
+    if target.stale_items:
+        body = _without_stale_reasoning(request, body, target)
     # The other dialects' translation to chat leaves foreign reasoning behind by itself.
     if request.api in (spoken, "chat"):
         body = source.with_own_reasoning(body, target)
     if request.api != spoken:
         if target.keeps_order and body.get("n") not in (None, 1):
             raise RequestError("this model gives one answer a call; leave out n", "n")
-        body = dialect.from_chat(source.to_chat(body, target), target)
+        body = dialect.from_chat(with_plain_roots(source.to_chat(body, target)), target)
+    elif target.is_claude:
+        body = with_plain_roots(body)
     body = dialect.with_paired_calls(body, _id_rule(entry, spoken, target))
     if spoken == "chat":
         body = {**body, "messages": _chat_messages(body, entry, target)}
@@ -60,6 +65,18 @@ def bridges(request: Request, spoken: Api, target: Target) -> list[Bridge]:
     if request.replies_in_chat:
         made.append(Bridge(CursorReader(), request.reply_dialect.builder(request.body, target)))
     return made
+
+
+def _without_stale_reasoning(request: Request, body: Json, target: Target) -> Json:
+    dialect, last = request.dialect, request.history[target.stale_items - 1]
+    history = dialect.history(body)
+    # Markers may have moved the item. The rest of its reply and the results go with it, for their ids.
+    end = next(index for index, item in enumerate(history) if item is last) + 1
+    for in_reply in (True, False):
+        while end < len(history) and dialect.is_reply(history[end]) == in_reply:
+            end += 1
+    stale = dialect.with_own_reasoning({dialect.history_key: history[:end]}, target.unsigned)
+    return {**body, dialect.history_key: [*dialect.history(stale), *history[end:]]}
 
 
 def _id_rule(entry: Entry, spoken: Api, target: Target) -> IdRule:

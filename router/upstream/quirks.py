@@ -19,6 +19,7 @@ SAMPLING = ("temperature", "top_p", "presence_penalty", "frequency_penalty", "lo
 EFFORT = "output_config.effort"
 
 _OPENAI_REASONING_MODEL = re.compile(r"o\d(-|$)|gpt-[5-9](?!.*-(chat|search))")
+_ROOM_TO_THINK = 8192
 _NO_SYSTEM_ROLE = ("o1-mini", "o1-preview")
 # A provider may refuse one of these only beside a certain value of another.
 _INTERDEPENDENT = (
@@ -97,6 +98,9 @@ def claude_quirks(entry: Entry, translated: bool) -> Quirks:
 def adapt(request: Request, entry: Entry, quirks: Quirks) -> Request:
     """The request as this entry takes it. It has been prepared, so it has one effort at most."""
     body = request.dialect.for_provider(request.body, _effort(request, entry))
+    if request.dialect.effort(request.body) == "none" != request.dialect.effort(body):
+        # The client's limit was meant for the answer alone, and thinking would use it up.
+        body |= {name: body[name] + _ROOM_TO_THINK for name in TOKEN_LIMITS if body.get(name)}
     _adapt_token_limit(body, quirks)
     if entry.provider == "anthropic":
         body = with_shown_thinking(body) if quirks.shows_thinking else body
@@ -114,10 +118,11 @@ def adapt(request: Request, entry: Entry, quirks: Quirks) -> Request:
     while path := next((one for one, seen in quirks.dropped_beside if seen == circumstances(body, one)), ""):
         _drop(body, path)
     if quirks.roles and entry.provider == "anthropic":
-        turns = (as_user_message(one) if one["role"] == "system" else one for one in request.history)
+        turns = (as_user_message(one) if one["role"] == "system" else one for one in body["messages"])
         body["messages"] = list(filter(None, turns))
     elif quirks.roles or quirks.dropped_from_messages or quirks.needs_reasoning_content:
-        body[request.dialect.history_key] = [_adapt_message(message, quirks) for message in request.history]
+        history = request.dialect.history(body)
+        body[request.dialect.history_key] = [_adapt_message(message, quirks) for message in history]
     return request.with_body(body)
 
 
@@ -136,7 +141,14 @@ def _effort(request: Request, entry: Entry) -> str | None:
 
 
 def _for_deepseek(body: Json, forced_tool: bool) -> Json:
-    """Its thinking has a switch of its own, and does not go with a forced call."""
+    """Its thinking has a switch of its own, and does not go with a forced call. It takes no schema."""
+    if value_at(body, "response_format.type") == "json_schema":
+        schema = dumps(body["response_format"]["json_schema"].get("schema", {})).decode()
+        rule = {
+            "role": "system",
+            "content": f"Answer with one JSON object that matches this schema: {schema}",
+        }
+        body = {**body, "response_format": {"type": "json_object"}, "messages": [rule, *body["messages"]]}
     if forced_tool or body.get("reasoning_effort") == "none":
         return {**without(body, "reasoning_effort"), "thinking": {"type": "disabled"}}
     return body

@@ -1,14 +1,20 @@
 """Says whose signed or encrypted reasoning an entry can read."""
 
+import re
 from collections import OrderedDict
 
 from router.dialects.chat.history import signer_of
-from router.dialects.encoding import Json, objects
+from router.dialects.encoding import Json, dumps, objects
 from router.dialects.envelope import ENVELOPE, envelope_prefix
 from router.dialects.target import Target
 from router.settings.pool import Entry
 from router.upstream.endpoints import is_openrouter, model_id, origin, serves_responses
+from router.upstream.request import Request
 
+_REMEMBERED_REFUSALS = 256
+_SEAL = re.compile(
+    rb'"(?:signature|encrypted_content|data|thought_signature)":"[^"]+|__thought__[^"]+|"id":"rs_[^"]+'
+)
 _REMEMBERED_ISSUERS = 20_000
 _SIGNERS = ("claude", "gemini", "openrouter", "openai")
 
@@ -40,6 +46,8 @@ class Issuers:
 
     def __init__(self) -> None:
         self._origins: OrderedDict[int, str] = OrderedDict()
+        self._refused: OrderedDict[tuple[str, int, int], None] = OrderedDict()
+        """The last seal of each history that was refused: by whom, at which index, and its hash."""
 
     def remember(self, entry: Entry, items: list[Json]) -> None:
         for item in items:
@@ -47,6 +55,26 @@ class Issuers:
                 self._origins[hash(content)] = origin(entry)
         while len(self._origins) > _REMEMBERED_ISSUERS:
             self._origins.popitem(last=False)
+
+    def remember_refusal(self, entry: Entry, request: Request) -> None:
+        """The client will send these signatures again on every turn. Those that come after them are sound."""
+        for index, item in reversed(list(enumerate(request.history))):
+            if request.dialect.is_reply(item) and (seals := _SEAL.findall(dumps(item))):
+                self._refused[origin(entry), index, hash(tuple(seals))] = None
+                break
+        if len(self._refused) > _REMEMBERED_REFUSALS:
+            self._refused.popitem(last=False)
+
+    def refused_before(self, entry: Entry, request: Request) -> int:
+        """How many items at the start of the history hold signatures that this provider has refused."""
+        if not self._refused:
+            return 0
+        history, issuer = request.history, origin(entry)
+        places = {index for by, index, _ in self._refused if by == issuer and index < len(history)}
+        for index in sorted(places, reverse=True):
+            if (issuer, index, hash(tuple(_SEAL.findall(dumps(history[index]))))) in self._refused:
+                return index + 1
+        return 0
 
     def target(self, entry: Entry, chosen: Entry, keeps_order: bool) -> Target:
         """What names no issuer is taken to be from `chosen`, if that entry could have issued it."""

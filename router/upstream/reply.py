@@ -24,6 +24,7 @@ class Reply:
     calls_tools: bool
     cut_short: bool
     latency_s: float = 0.0
+    translated: bool = False
 
     @property
     def billed_usage(self) -> Usage:

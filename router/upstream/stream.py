@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from router.dialects.bridge import Bridge
+from router.dialects.encoding import Json
 from router.dialects.errors import ReplyError
 from router.dialects.sse import EventAligner
 from router.dialects.usage import Usage
@@ -19,6 +20,9 @@ from router.upstream.request import CHARACTERS_PER_TOKEN, Request
 from router.upstream.transport import MAX_REPLY_BYTES, EventSource
 
 _WAIT_FOR_CLOSE_SECONDS = 1
+# An overload follows the opening event within moments. A model that thinks unseen may take minutes, and a
+# client that hears nothing for that long gives up.
+_LONGEST_HOLD_SECONDS = 30
 
 
 class Stream:
@@ -46,6 +50,7 @@ class Stream:
         self._bridges = bridges
         self._aligner = EventAligner()
         self._first = self._last = b""
+        self._reading: asyncio.Future[bytes] | None = None
         self._closed = False
         self._started = time.monotonic()
         self._on_error: Callable[[UpstreamError], None] | None = None
@@ -54,6 +59,11 @@ class Stream:
     def finished(self) -> bool:
         """Whether the bytes last yielded were the last ones, be they a clean finish or an error."""
         return self.error is not None or (self._watcher.ended and self._watcher.failure is None)
+
+    @property
+    def translated_reply(self) -> Json | None:
+        """The whole reply, once a stream that had to be translated has come to a clean end."""
+        return self._bridges[-1].builder.reply if self._bridges and self.finished and not self.error else None
 
     @property
     def usage(self) -> Usage | None:
@@ -73,25 +83,49 @@ class Stream:
         return cost_of(self.billed_usage, self.entry)
 
     async def begin(self, started: float, on_error: Callable[[UpstreamError], None]) -> None:
-        """Wait for the first event, and raise if the stream fails while another entry can still take over."""
+        """Wait for the first content, and raise if the stream fails while another entry can take over."""
         self._started, self._on_error = started, on_error
         try:
             while b"data:" not in self._first and not self._watcher.ended:
                 self._first = self._pass_on(await self._source.read())
-            if self._watcher.failure is not None and b"data:" not in self._first:
-                raise reported_error(self.entry, self._watcher.failure, self.usage)
+            await self._hold_the_opening()
+            if self._watcher.failure is not None and not (self._has_content and b"data:" in self._first):
+                failure = reported_error(self.entry, self._watcher.failure)
+                # Codex knows a full context only by an event, so what no entry can mend stays in the stream.
+                if failure.gives_way or b"data:" not in self._first:
+                    raise failure
         except BaseException as error:
             await self.aclose()
             if isinstance(error, Exception):
-                raise self._explain(error) from None
+                explained = self._explain(error)
+                explained.usage = self.usage
+                raise explained from None
             raise
+
+    @property
+    def _has_content(self) -> bool:
+        return self._watcher.answered or self._watcher.output_size > 0
+
+    async def _hold_the_opening(self) -> None:
+        until, held, size = time.monotonic() + _LONGEST_HOLD_SECONDS, [self._first], 0
+        while not (self._has_content or self._watcher.ended) and size < MAX_REPLY_BYTES:
+            # A read that is cancelled would end the stream, so one that outlasts the wait is kept.
+            self._reading = asyncio.ensure_future(self._source.read())
+            await asyncio.wait([self._reading], timeout=until - time.monotonic())
+            if not self._reading.done():
+                break
+            reading, self._reading = self._reading, None
+            held.append(self._pass_on(reading.result()))
+            size += len(held[-1])
+        self._first = b"".join(held)
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         read, watcher = self._source.read, self._watcher
         try:
             yield self._first
             while not watcher.ended:
-                if events := self._pass_on(await read()):
+                chunk, self._reading = await (self._reading or read()), None
+                if events := self._pass_on(chunk):
                     self._last = events if b"data:" in events else self._last
                     yield events
             if watcher.failure is not None:
@@ -108,6 +142,9 @@ class Stream:
         if not self._closed:
             self._closed = True
             self.latency_s = time.monotonic() - self._started
+            if self._reading is not None:
+                self._reading.cancel()
+                await asyncio.gather(self._reading, return_exceptions=True)
             await self._source.close()
 
     def _pass_on(self, chunk: bytes) -> bytes:

@@ -43,6 +43,9 @@ _LONGEST_ERROR = 4000
 _LITELLM_WRAPPING = re.compile(
     r"litellm\.\w+: |\w+Exception - |\. Handle with `litellm.*|\s*(Traceback |Received Messages=).*", re.S
 )
+_MEDIA_FIELDS = ("content", "images", "audio")
+_PROSE = ("text", "thinking", "refusal", "content")
+_WEB = ("http:", "https:")
 _SHAPE_ERRORS = (KeyError, IndexError, TypeError, AttributeError)
 
 
@@ -115,6 +118,9 @@ class Translator:
         # litellm would connect to the server that such a tool names.
         if any(tool.get("type") == "mcp" or "server_url" in tool for tool in objects(allowed.get("tools"))):
             raise UntranslatableRequest(entry, "tools that name an MCP server are not passed on")
+        if _names_an_address(allowed.get("messages")):
+            problem = "this provider takes an image or a file only inline, as a base64 data: URL"
+            raise UntranslatableRequest(entry, problem, param="messages")
         api_base = entry.api_base
         # A copy, because litellm edits messages in place and a fallback needs the originals.
         copied = loads(dumps(allowed))
@@ -128,6 +134,21 @@ class Translator:
             "max_retries": 0,
             "drop_params": True,
         }
+
+
+def _names_an_address(messages: object) -> bool:
+    """litellm would download it from this machine. It looks in many fields, so all but prose are checked."""
+    pending: list[Any] = [one.get(name) for one in objects(messages) for name in _MEDIA_FIELDS]
+    pending = [value for value in pending if not isinstance(value, str)]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str) and ("://" in value or value.lstrip()[:6].lower().startswith(_WEB)):
+            return True
+        if isinstance(value, list):
+            pending += value
+        elif isinstance(value, dict):
+            pending += [one for key, one in value.items() if not (key in _PROSE and isinstance(one, str))]
+    return False
 
 
 def _mend_call_arguments(messages: object) -> None:

@@ -27,7 +27,7 @@ class Upstreams:
         self._config = config
         self._translator = Translator(config.routing)
         self._issuers = Issuers()
-        self._adapters: dict[str, Adapter] = {}
+        self._adapters: dict[tuple[str, str | None], Adapter] = {}
         self._cooling_until: dict[str, float] = {}
 
     async def __aenter__(self) -> Self:
@@ -48,7 +48,7 @@ class Upstreams:
         return self._cooling_until.get(entry.name, 0.0) > time.monotonic()
 
     async def call(self, entry: Entry, request: Request, chosen: Entry) -> Reply | Stream:
-        """A `Stream` if the request asks for one, once its first event has arrived; otherwise a `Reply`."""
+        """A `Stream` if the request asks for one, once its first content has arrived; otherwise a `Reply`."""
         adapter = self._adapter(entry)
         if adapter.needs_litellm:
             await self._translator.wait_until_loaded()
@@ -81,9 +81,8 @@ class Upstreams:
         self._cooling_until[error.entry] = time.monotonic() + seconds
 
     def _adapter(self, entry: Entry) -> Adapter:
-        adapter = self._adapters.get(entry.name)
+        key = entry.name, entry.reasoning_effort
+        adapter = self._adapters.get(key)
         if adapter is None or (adapter.entry is not entry and adapter.entry != entry):
-            adapter = self._adapters[entry.name] = Adapter(
-                entry, self._direct, self._translator, self._issuers
-            )
+            adapter = self._adapters[key] = Adapter(entry, self._direct, self._translator, self._issuers)
         return adapter

@@ -1,6 +1,7 @@
 """A scriptable loopback provider. It speaks OpenAI's two APIs and Anthropic's, and can misbehave."""
 
 import asyncio
+import re
 import socket
 import threading
 import time
@@ -17,7 +18,9 @@ PROTOCOLS = {
     "/v1/responses": OpenAIResponses,
     "/v1/messages": AnthropicMessages,
     "/v1/messages/count_tokens": AnthropicMessages,  # script a `Raw` for it
+    "/v1/models/{call}": None,  # Gemini's, which needs a `Raw` too
 }
+_CONTENT = re.compile(rb'"(content|text|delta|name)":"[^"]')
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Say:
     cut_short: bool = False
     delay: float = 0
     chunk_delay: float = 0
-    gate: threading.Event | None = None  # holds back all but a stream's first event until it is set
+    gate: threading.Event | None = None  # holds back what follows a stream's first content until it is set
     break_after: int | None = None  # the number of events that a stream sends before its `ending`
     ending: str = "drop"  # "drop" the connection, "close" it in good order, send an "error", or "hang"
     ending_gate: threading.Event | None = None  # holds back the `ending` until it is set
@@ -84,7 +87,7 @@ class Received:
 
     @property
     def model(self):
-        return self.body["model"]
+        return self.body.get("model")
 
     @property
     def text(self):
@@ -173,7 +176,7 @@ class FakeProvider:
 
 
 async def _perform(action, request, body):
-    protocol = PROTOCOLS[request.path]
+    protocol = PROTOCOLS.get(request.path)
     if isinstance(action, Hang):
         await asyncio.Event().wait()
     if isinstance(action, Raw):
@@ -211,7 +214,8 @@ async def _send_stream(say, request, events):
     await response.prepare(request)
     for event in events[: say.break_after]:
         await response.write(event)
-        await _wait_for(say.gate)
+        if _CONTENT.search(event):
+            await _wait_for(say.gate)
         await asyncio.sleep(say.chunk_delay)
     await _wait_for(say.ending_gate)
     if say.break_after is None or say.ending == "close":

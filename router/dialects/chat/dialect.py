@@ -1,7 +1,7 @@
 """Reads and builds chat requests and replies."""
 
 from router.dialects.calls import IdRule, is_forced
-from router.dialects.chat.events import ChatWatcher, as_delta, failure_in, wants_usage
+from router.dialects.chat.events import CUT_SHORT, ChatWatcher, as_delta, failure_in, wants_usage
 from router.dialects.chat.gathering import effort_marker
 from router.dialects.chat.history import own_reasoning, paired_calls
 from router.dialects.chat.translation import ChatBuilder, ChatReader
@@ -73,10 +73,11 @@ class Chat(Dialect):
             return None
         message = choices[0]["message"]
         calls_tools = bool(message.get("tool_calls") or message.get("function_call"))
-        cut_short = choices[0].get("finish_reason") in ("length", "content_filter")
-        return Output(text_of(message.get("content")), calls_tools, cut_short)
+        cut_short = choices[0].get("finish_reason") in CUT_SHORT
+        has_more = len(choices) > 1 or any(map(message.get, ("refusal", "audio", "images")))
+        return Output(text_of(message.get("content")), calls_tools, cut_short, has_more)
 
-    def as_stream(self, reply: Json, request: Json) -> bytes:
+    def as_stream(self, reply: Json, request: Json, kept_alive: int = 0) -> bytes:
         base = {**without(reply, "usage"), "object": "chat.completion.chunk"}
         chunks = []
         for index, choice in enumerate(reply["choices"]):

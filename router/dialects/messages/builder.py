@@ -8,8 +8,14 @@ from router.dialects.calls import arguments_object, function_name
 from router.dialects.chat.unpacking import Prose, Unpacker
 from router.dialects.encoding import Json, field_of, load_object, objects
 from router.dialects.envelope import seal
-from router.dialects.messages.events import block_delta, block_start, block_stop, message_end, message_start
-from router.dialects.sse import named_event
+from router.dialects.messages.events import (
+    PING,
+    block_delta,
+    block_start,
+    block_stop,
+    message_end,
+    message_start,
+)
 from router.dialects.target import Target
 from router.dialects.usage import Usage
 
@@ -34,8 +40,6 @@ class _Draft:
 class MessageBuilder(Unpacker[_Draft]):
     """Blocks stream one after the other, while chat's calls may take turns. So later ones wait in a queue."""
 
-    ping = named_event({"type": "ping"})
-
     def __init__(self, request: Json, target: Target) -> None:
         super().__init__(request, target)
         self._events: list[bytes] = []
@@ -47,6 +51,9 @@ class MessageBuilder(Unpacker[_Draft]):
     def take(self) -> bytes:
         events, self._events = self._events, []
         return b"".join(events)
+
+    def ping(self) -> bytes:
+        return PING
 
     def begin(self, model: str) -> None:
         # Claude Code merges replies that have the same id.

@@ -5,7 +5,7 @@ from router.dialects.dialect import Demands, Dialect, Output
 from router.dialects.encoding import Json, field_of, objects, text_of, without
 from router.dialects.errors import expect_content, expect_messages
 from router.dialects.messages.builder import MessageBuilder
-from router.dialects.messages.events import MessagesWatcher, whole_stream
+from router.dialects.messages.events import PING, PROMISES_AN_ANSWER, PROSE, MessagesWatcher, whole_stream
 from router.dialects.messages.from_chat import from_chat
 from router.dialects.messages.history import own_reasoning, paired_calls
 from router.dialects.messages.reader import MessagesReader
@@ -97,7 +97,9 @@ class Messages(Dialect):
         if blocks != reply.get("content") or not all(isinstance(block.get("type"), str) for block in blocks):
             return None
         calls_tools = any(block["type"] == "tool_use" for block in blocks)
-        return Output(text_of(blocks), calls_tools, reply.get("stop_reason") in _CUT_SHORT)
+        reason = reply.get("stop_reason") or "end_turn"
+        has_more = reason not in PROMISES_AN_ANSWER or any(block["type"] not in PROSE for block in blocks)
+        return Output(text_of(blocks), calls_tools, reason in _CUT_SHORT, has_more)
 
     def read_usage(self, reply: Json) -> Usage | None:
         return Usage.from_anthropic(reply.get("usage"))
@@ -105,7 +107,10 @@ class Messages(Dialect):
     def write_usage(self, usage: Usage) -> Json:
         return usage.to_anthropic()
 
-    def as_stream(self, reply: Json, request: Json) -> bytes:
+    def keep_alive(self, request: Json, earlier: int) -> bytes:
+        return PING
+
+    def as_stream(self, reply: Json, request: Json, kept_alive: int = 0) -> bytes:
         return whole_stream(reply)
 
     def error_body(self, status: int, error: Json) -> Json:

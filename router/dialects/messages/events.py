@@ -1,11 +1,17 @@
 """The events in which the Messages API streams its content blocks."""
 
+import re
+
 from router.dialects.encoding import Json, dumps, field_of, objects, present
+from router.dialects.errors import no_answer, unfinished
 from router.dialects.sse import named_event
 from router.dialects.usage import Usage
-from router.dialects.watcher import Watcher, strings_in
+from router.dialects.watcher import NOT_BLANK, Watcher, strings_in
 
 STOP = b'event: message_stop\ndata: {"type":"message_stop"}\n\n'
+PING = b'event: ping\ndata: {"type":"ping"}\n\n'
+PROSE = ("text", "thinking", "redacted_thinking")
+PROMISES_AN_ANSWER = ("end_turn", "tool_use")
 
 # For each kind of block: the field that grows, the type of its deltas, and their field.
 _GROWING = {
@@ -17,8 +23,9 @@ _ENDING = ("stop_reason", "stop_sequence", "stop_details")
 
 
 class MessagesWatcher(Watcher):
-    markers = (b'"message_', b"error")
+    markers = (b'"message_', b"error", b'"content_block"')
     output_text = strings_in("text", "thinking", "partial_json")
+    answer_sign = re.compile(b'"text' + NOT_BLANK)
     _counts: Json | None = None
     _has_stop_reason = False
 
@@ -34,7 +41,14 @@ class MessagesWatcher(Watcher):
             # The last counts are totals, but may leave out those of the input.
             self._counts = {**(self._counts or {}), **present(counts)}
             self.usage = Usage.from_anthropic(self._counts)
-        self._has_stop_reason |= bool(field_of(document.get("delta"), "stop_reason"))
+        if kind == "content_block_start":
+            self.answered |= field_of(document.get("content_block"), "type") not in PROSE
+        reason = field_of(document.get("delta"), "stop_reason")
+        if reason in PROMISES_AN_ANSWER and not self.answered:
+            return self._fail(no_answer())
+        self._has_stop_reason |= bool(reason)
+        if kind == "message_stop" and not self._has_stop_reason:
+            return self._fail(unfinished())
         self.ended |= kind == "message_stop"
         return True
 
@@ -47,6 +61,7 @@ def message_start(reply: Json) -> bytes:
 
 def message_end(reply: Json) -> bytes:
     delta, usage = {name: reply.get(name) for name in _ENDING}, reply.get("usage") or {"output_tokens": 0}
+    delta |= present({"safeguard_results": reply.get("safeguard_results")})
     return named_event({"type": "message_delta", "delta": delta, "usage": usage}) + STOP
 
 

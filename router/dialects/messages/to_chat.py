@@ -14,7 +14,7 @@ _CHOICES = {"auto": "auto", "any": "required", "none": "none"}
 # Claude Code's first system block is for Anthropic's servers, not for a model.
 _BILLING_LINE = "x-anthropic-billing-header:"
 # Every tool is offered from the start, and the calls that Anthropic ran itself cannot be replayed.
-_LEFT_OUT = ("tool_addition", "tool_removal", "server_tool_use", "mcp_tool_use", "_tool_result")
+_LEFT_OUT = ("tool_addition", "tool_removal", "server_tool_use", "mcp_tool_use", "fallback", "_tool_result")
 
 
 def to_chat(body: Json, target: Target) -> Json:

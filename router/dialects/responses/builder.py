@@ -17,6 +17,22 @@ _ECHOED = ("instructions", "max_output_tokens", "metadata", "reasoning", "temper
 _PARTS = {"thinking": "summary_text", "text": "output_text", "refusal": "refusal"}
 
 
+def empty_response(request: Json, model: str) -> Json:
+    return {
+        "id": new_id("resp"),
+        "object": "response",
+        "created_at": int(time.time()),
+        "model": model,
+        "error": None,
+        "output": [],
+        "store": False,
+        "tools": request.get("tools") or [],
+        "tool_choice": request.get("tool_choice") or "auto",
+        "parallel_tool_calls": request.get("parallel_tool_calls") is not False,
+        **{name: request.get(name) for name in _ECHOED},
+    }
+
+
 @dataclass
 class _Draft:
     """An output item that is still growing."""
@@ -41,20 +57,12 @@ class ResponseBuilder(Unpacker[_Draft]):
     def take(self) -> bytes:
         return self._events.take()
 
+    def ping(self) -> bytes:
+        self._events.progress({**self.reply, "tools": [], "instructions": None})
+        return self.take()
+
     def begin(self, model: str) -> None:
-        self.reply = {
-            "id": new_id("resp"),
-            "object": "response",
-            "created_at": int(time.time()),
-            "model": model,
-            "error": None,
-            "output": [],
-            "store": False,
-            "tools": self.request.get("tools") or [],
-            "tool_choice": self.request.get("tool_choice") or "auto",
-            "parallel_tool_calls": self.request.get("parallel_tool_calls") is not False,
-            **{name: self.request.get(name) for name in _ECHOED},
-        }
+        self.reply = empty_response(self.request, model)
         self._events.begin(self.reply)
 
     def write(self, kind: Prose, text: str) -> None:
@@ -86,6 +94,10 @@ class ResponseBuilder(Unpacker[_Draft]):
     def finish(self, finish_reason: str, usage: Usage | None) -> None:
         reason = _INCOMPLETE.get(finish_reason)
         status = "incomplete" if reason else "completed"
+        calls_tools = any("call_id" in item for item in self.reply["output"])
+        # Before the signature's item opens, so that the last text is still known to be the last.
+        if self._prose is not None and self._prose.item["type"] == "message" and not calls_tools:
+            self._close_prose(status, "final_answer")
         self.sign_details()
         self._close_calls(status)
         self._close_prose(status)
@@ -115,12 +127,12 @@ class ResponseBuilder(Unpacker[_Draft]):
         self._events.open_item(index, item)
         return index
 
-    def _close_prose(self, status: str = "completed") -> None:
+    def _close_prose(self, status: str = "completed", phase: str = "commentary") -> None:
         draft, self._prose = self._prose, None
         if draft is not None:
             draft.part["refusal" if draft.part["type"] == "refusal" else "text"] = "".join(draft.pieces)
             if draft.item["type"] == "message":
-                draft.item["status"] = status
+                draft.item.update(status=status, phase=phase)
             self._events.close_part(draft.index, draft.item, 0)
             self._events.close_item(draft.index, draft.item)
 

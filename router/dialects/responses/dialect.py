@@ -5,8 +5,8 @@ from router.dialects.chat.events import wants_usage
 from router.dialects.dialect import Demands, Dialect, Output
 from router.dialects.encoding import Json, field_of, load_object, objects, text_of, without
 from router.dialects.errors import RequestError, expect, expect_content
-from router.dialects.responses.builder import ResponseBuilder
-from router.dialects.responses.events import ResponseEvents, ResponsesWatcher
+from router.dialects.responses.builder import ResponseBuilder, empty_response
+from router.dialects.responses.events import ResponseEvents, ResponsesWatcher, is_answer
 from router.dialects.responses.from_chat import effort_marker, from_chat
 from router.dialects.responses.history import own_reasoning, paired_calls
 from router.dialects.responses.reader import ResponsesReader
@@ -14,6 +14,8 @@ from router.dialects.responses.to_chat import to_chat
 from router.dialects.sse import data_of, named_event, split_events
 from router.dialects.target import Target
 from router.dialects.transcript import Transcriber, numbered
+
+_UNSTORED_ID = "resp_specroute_unstored"
 
 
 class Responses(Dialect):
@@ -65,7 +67,7 @@ class Responses(Dialect):
         return to_chat(body, self.history(body), target)
 
     def from_chat(self, chat: Json, target: Target) -> Json:
-        return from_chat(chat)
+        return from_chat(chat, target.model)
 
     def with_own_reasoning(self, body: Json, target: Target) -> Json:
         if self.is_stored(body) and not target.decrypts(""):
@@ -109,11 +111,24 @@ class Responses(Dialect):
             return None
         items = objects(reply["output"])
         text = "\n".join(text_of(item.get("content")) for item in items if item.get("type") == "message")
-        return Output(text, any("call_id" in item for item in items), reply.get("status") == "incomplete")
+        status = reply.get("status")
+        has_more = status in ("queued", "in_progress") or any(map(is_answer, items))
+        return Output(text, any("call_id" in item for item in items), status == "incomplete", has_more)
 
-    def as_stream(self, reply: Json, request: Json) -> bytes:
-        events = ResponseEvents()
-        events.begin(reply)
+    def keep_alive(self, request: Json, earlier: int) -> bytes:
+        # These events give the reply an id of ours, by which the provider could not find a stored one.
+        if request.get("store") is not False:
+            return super().keep_alive(request, earlier)
+        events = ResponseEvents(earlier)
+        events.progress({**empty_response(request, request["model"]), "id": _UNSTORED_ID, "tools": []})
+        return events.take()
+
+    def as_stream(self, reply: Json, request: Json, kept_alive: int = 0) -> bytes:
+        events = ResponseEvents(kept_alive if request.get("store") is False else 0)
+        if events.count:
+            reply = {**reply, "id": _UNSTORED_ID}
+        else:
+            events.begin(reply)
         for index, item in enumerate(objects(reply["output"])):
             events.whole_item(index, item)
         events.end(reply)

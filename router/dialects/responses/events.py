@@ -1,6 +1,9 @@
 """The events in which the Responses API streams its output items."""
 
-from router.dialects.encoding import Json, objects
+import re
+
+from router.dialects.encoding import Json, objects, text_of
+from router.dialects.errors import no_answer
 from router.dialects.sse import named_event
 from router.dialects.usage import RESPONSES_WORDS, Usage
 from router.dialects.watcher import Watcher, strings_in
@@ -21,31 +24,45 @@ _PARTS = {
 
 
 class ResponsesWatcher(Watcher):
-    markers = (b'"response"', b"error", b'"encrypted_content"', b"[DONE]")
+    markers = (b'"response"', b"error", b'"item"', b"[DONE]")
     output_text = strings_in("delta")
+    answer_sign = re.compile(rb'"response\.(?:output_text|refusal)\.delta"')
 
     def _read(self, document: Json) -> bool:
         if document.get("type") == "error" or document.get("error"):
             return self._fail(document)
         response = document.get("response")
         if not isinstance(response, dict):
-            self._on_items(objects([document.get("item")]))
+            self._read_items(objects([document.get("item")]))
             return True
         usage = Usage.from_json(response.get("usage"), *RESPONSES_WORDS, response.get("service_tier"))
         self.usage = usage or self.usage
         if document.get("type") == "response.failed":
             return self._fail(response)
         if document.get("type") in ("response.completed", "response.incomplete"):
-            self._on_items(objects(response.get("output")))
+            self._read_items(objects(response.get("output")))
+            if not self.answered and document["type"] == "response.completed":
+                return self._fail(no_answer())
             self.ended = True
         return True
+
+    def _read_items(self, items: list[Json]) -> None:
+        self._on_items(items)
+        self.answered = self.answered or any(map(is_answer, items))
+
+
+def is_answer(item: Json) -> bool:
+    if item.get("type") != "message":
+        return item.get("type") != "reasoning"
+    parts = objects(item.get("content"))
+    return bool(text_of(parts).strip()) or any(part.get("refusal") for part in parts)
 
 
 class ResponseEvents:
     """Numbers and collects events until they are taken."""
 
-    def __init__(self) -> None:
-        self.count = 0
+    def __init__(self, count: int = 0) -> None:
+        self.count = count
         self._encoded: list[bytes] = []
 
     def take(self) -> bytes:
@@ -53,15 +70,13 @@ class ResponseEvents:
         return b"".join(encoded)
 
     def begin(self, response: Json) -> None:
-        empty: Json = {
-            **response,
-            "status": "in_progress",
-            "output": [],
-            "usage": None,
-            "incomplete_details": None,
-        }
-        self._add("created", response=empty)
-        self._add("in_progress", response=empty)
+        self.progress(response)
+        self.progress(response)
+
+    def progress(self, response: Json) -> None:
+        """Codex's idle timer ignores comments, so this is the keep-alive too. SDKs want `created` first."""
+        empty: Json = {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
+        self._add("in_progress" if self.count else "created", response={**response, **empty})
 
     def end(self, response: Json) -> None:
         self._add("incomplete" if response.get("status") == "incomplete" else "completed", response=response)

@@ -1,5 +1,7 @@
 """A chat request as a Responses request."""
 
+import re
+
 from router.dialects.chat.gathering import EFFORT_ROLE
 from router.dialects.encoding import Json, as_parts, objects, present, text_of, without
 from router.dialects.errors import RequestError
@@ -13,16 +15,22 @@ _CHAT_FIELDS = (
 )
 
 
-def from_chat(chat: Json) -> Json:
+_WRITES_PHASES = re.compile(r"gpt-(5\.[3-9]|[6-9])")
+
+
+def from_chat(chat: Json, model: str) -> Json:
     for name in _CANNOT:
         if chat.get(name):
             raise RequestError(f"this model is called through the Responses API, which has no {name}", name)
     custom_calls: set[str] = set()
+    items = [item for message in chat["messages"] for item in _items(message, custom_calls)]
+    if _WRITES_PHASES.search(model):
+        _add_phases(items)
     form = chat.get("response_format")
     text = present({"format": form and _flat(form), "verbosity": chat.get("verbosity")})
     body = {
         **without(chat, *_CHAT_FIELDS),
-        "input": [item for message in chat["messages"] for item in _items(message, custom_calls)],
+        "input": items,
         # Chat stores nothing unless it is asked to, and Responses everything unless it is told not to.
         "store": bool(chat.get("store")),
         "include": ["reasoning.encrypted_content"],
@@ -33,6 +41,17 @@ def from_chat(chat: Json) -> Json:
         "text": text or None,
     }
     return present(body)
+
+
+def _add_phases(items: list[Json]) -> None:
+    """The other dialects have no place for a message's phase, but what follows the message tells it."""
+    goes_on = False
+    for item in reversed(items):
+        kind = item.get("type", "")
+        if item.get("role") == "assistant":
+            item["phase"] = "commentary" if goes_on else "final_answer"
+        if kind != "reasoning":
+            goes_on = "phase" in item or kind.endswith("_call")
 
 
 def effort_marker(effort: str) -> Json:

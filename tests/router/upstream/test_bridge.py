@@ -26,7 +26,7 @@ both_ways = pytest.mark.parametrize("streamed", [False, True])
 
 @pytest.fixture
 async def ask(provider):
-    async with pool(provider.entry("cheap", "deepseek/cheap")) as (upstreams, entry):
+    async with pool(provider.entry("cheap", "groq/cheap")) as (upstreams, entry):
         yield lambda **fields: answer(upstreams, entry, responses(**fields))
 
 
@@ -159,6 +159,7 @@ async def test_parallel_calls_stay_apart(provider, ask, calls):
         {"index": i, "id": id_, "function": {"name": name, "arguments": text}} for i, id_, name, text in calls
     ]
     events = [frame({"choices": [{"delta": {"tool_calls": [delta]}}]}) for delta in deltas]
+    events.append(frame({"choices": [{"delta": {}, "finish_reason": "tool_calls"}]}))
     provider.script(Raw([*events, b"data: [DONE]\n\n"], content_type="text/event-stream"))
     output = (await ask(stream=True))["output"]
     assert [(call["call_id"], call["arguments"]) for call in output] == [("a", '{"n":1}'), ("b", '{"n":2}')]

@@ -489,7 +489,7 @@ async def test_a_stream_that_only_ever_pings_gives_way(provider):
 )
 async def test_a_schema_that_one_provider_refuses_goes_whole_to_the_next(provider, refusal):
     provider.script(Fail(400, refusal))
-    async with pool(provider.entry("cheap", "deepseek/d"), provider.entry("gpt")) as (upstreams, *entries):
+    async with pool(provider.entry("cheap", "groq/d"), provider.entry("gpt")) as (upstreams, *entries):
         reply = await upstreams.open_first(entries, chat(response_format=WITH_SCHEMA))
         assert (reply.entry.name, upstreams.is_cooling(entries[0])) == ("gpt", False)
     assert [received.body["response_format"] for received in provider.requests] == [WITH_SCHEMA] * 2

@@ -184,7 +184,7 @@ async def test_a_stream_that_stalls_ends_in_a_timeout(provider):
     ],
 )
 async def test_neither_half_an_event_nor_a_done_after_an_error_reaches_the_client(provider, rest):
-    opening = OpenAIChat.events(Say(LONG), {"model": "m"})[0]
+    opening = OpenAIChat.events(Say(LONG), {"model": "m"})[1]
     provider.script(Raw([opening, *[b": wait\n\n"] * 100, rest], content_type="text/event-stream"))
     async with pool(provider.entry("first")) as (upstreams, entry):
         content = await drain(await upstreams.open(entry, chat(stream=True)))

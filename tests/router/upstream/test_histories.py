@@ -303,6 +303,7 @@ def chat_stream(*deltas):
         {"id": "c", "object": "chat.completion.chunk", "choices": [{"index": 0, "delta": one}]}
         for one in deltas
     ]
+    chunks[-1]["choices"][0]["finish_reason"] = "stop"
     return Raw(b"".join(map(frame, chunks)) + b"data: [DONE]\n\n", content_type="text/event-stream")
 
 

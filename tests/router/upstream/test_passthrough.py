@@ -100,10 +100,10 @@ async def test_usage_is_hidden_from_a_client_that_did_not_ask(provider):
 
 async def test_events_are_passed_on_as_they_arrive(provider):
     gate = threading.Event()
-    provider.script(Say("Later.", gate=gate))
+    provider.script(Say("At once.Later.", gate=gate))
     async with pool(provider.entry("cheap")) as (upstreams, entry):
         chunks = aiter(await upstreams.open(entry, chat(stream=True)))
-        assert b'"assistant"' in await anext(chunks)
+        assert b"At once." in await anext(chunks)
         gate.set()
         assert b"Later." in b"".join([chunk async for chunk in chunks])
 

@@ -1,8 +1,10 @@
 """Calls through litellm. They share one file because importing it takes seconds."""
 
 import asyncio
+import json
 import threading
 
+import anthropic
 import pytest
 
 from router.checkup import reachability
@@ -10,12 +12,13 @@ from router.settings.pool import Entry
 from router.upstream import translated
 from router.upstream.errors import UntranslatableRequest, UpstreamError, UpstreamUnreachable
 from tests.support.upstream_calls import HELLO, answer, chat, drain, messages, pool
-from tests.support.upstreams import Fail, FakeProvider, Say, ToolCall, refused_api_base
+from tests.support.upstream_wire import frame
+from tests.support.upstreams import Fail, FakeProvider, Raw, Say, ToolCall, refused_api_base
 
 READ = {"type": "function", "function": {"name": "read", "parameters": {"type": "object", "properties": {}}}}
 CALLS = [ToolCall("read", {"path": "a"}), ToolCall("read", {"path": "b"})]
 both_ways = pytest.mark.parametrize("streamed", [False, True])
-MISTRAL = "mistral/mistral-large-latest"
+MISTRAL, GEMINI = "mistral/mistral-large-latest", "gemini/gemini-3.8-flash"
 
 # litellm filters these warnings about its own code, but pytest resets the filters.
 pytestmark = pytest.mark.filterwarnings("ignore:.*`ReadOnly` qualifier", "ignore:Accessing the .model_")
@@ -97,3 +100,57 @@ def test_doctor_names_a_prefix_that_is_no_provider(provider):
     [check] = [check for row in rows for check in reachability(Entry(**row))]
     assert (check.subject, check.status) == ("local", "problem")
     assert 'model = "openai/Qwen/Qwen3-Coder"' in check.detail
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        lambda url: {"type": "image_url", "image_url": {"url": url}},
+        lambda url: {"type": "image_url", "image_url": url},
+        lambda url: {"type": "file", "file": {"file_id": url}},
+        lambda url: {"type": "document", "source": {"type": "url", "url": url}},
+    ],
+)
+async def test_an_address_in_a_request_is_left_to_a_provider_that_fetches_it_itself(provider, part):
+    request = chat(messages=[{"role": "user", "content": [part(f"{provider.api_base}/cat.png")]}])
+    async with pool(provider.entry("gemini", GEMINI), provider.entry("gpt")) as (upstreams, gemini, gpt):
+        with pytest.raises(UntranslatableRequest, match="only inline"):
+            await upstreams.open(gemini, request)
+        assert (await upstreams.open_first([gemini, gpt], request)).entry is gpt
+
+
+def from_gemini(parts, reason, streamed):
+    candidate = {"content": {"role": "model", "parts": parts}, "finishReason": reason}
+    counts = {"promptTokenCount": 5, "candidatesTokenCount": 1, "totalTokenCount": 6}
+    reply = {"candidates": [candidate], "usageMetadata": counts}
+    return (
+        Raw(frame(reply), content_type="text/event-stream") if streamed else Raw(json.dumps(reply).encode())
+    )
+
+
+async def test_gemini_gets_its_highest_effort_and_an_inline_image(provider):
+    provider.script(from_gemini([{"text": "A cat."}], "STOP", False))
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    asked = [{"role": "user", "content": [{"type": "text", "text": "From https://example.com"}, image]}]
+    async with pool(provider.entry("gemini", GEMINI)) as gemini:
+        await answer(*gemini, chat(messages=asked, reasoning_effort="xhigh"))
+    assert provider.requests[0].body["generationConfig"]["thinkingConfig"]["thinkingLevel"] == "high"
+
+
+@both_ways
+@pytest.mark.parametrize("parts", [[], [{"text": "I will read it."}]])
+async def test_geminis_malformed_call_is_a_failure(provider, streamed, parts):
+    provider.default = from_gemini(parts, "MALFORMED_FUNCTION_CALL", streamed)
+    async with pool(provider.entry("gemini", GEMINI)) as gemini:
+        with pytest.raises((UpstreamError, anthropic.APIError), match="MALFORMED_FUNCTION_CALL"):
+            await answer(*gemini, messages(stream=streamed))
+
+
+@both_ways
+async def test_geminis_full_context_is_named_as_one(provider, streamed):
+    words = "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576)."
+    provider.script(Raw(json.dumps({"error": {"code": 400, "message": words}}).encode(), 400))
+    async with pool(provider.entry("gemini", GEMINI)) as gemini:
+        with pytest.raises(UpstreamError) as caught:
+            await answer(*gemini, chat(stream=streamed))
+    assert (caught.value.status, caught.value.code) == (400, "context_length_exceeded")
