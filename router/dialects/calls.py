@@ -12,12 +12,16 @@ STRAY_RESULT = "The result of an earlier tool call:"
 GEMINI_SIGNATURE = "__thought__"
 
 _LONGEST_NAME = 64
+_SAFE_NAME = re.compile(rf"[A-Za-z0-9_-]{{0,{_LONGEST_NAME}}}")
 
 
 class IdRule(NamedTuple):
     pattern: re.Pattern[str]
     unique: bool = False
     """In the whole history, not only among open calls. Some servers number each reply's calls from zero."""
+
+    def leaves_alone(self, ids: list[str]) -> bool:
+        return all(ids) and len(set(ids)) == len(ids) and all(map(self.pattern.fullmatch, ids))
 
 
 class CallIds:
@@ -62,9 +66,9 @@ def arguments_object(text: str) -> Json:
 
 def function_name(name: str, namespace: str | None = None) -> str:
     full = f"{namespace}__{name}" if namespace else name
+    if _SAFE_NAME.fullmatch(full):
+        return full
     safe = re.sub(r"[^A-Za-z0-9_-]", "_", full)
-    if safe == full and len(safe) <= _LONGEST_NAME:
-        return safe
     return f"{safe[: _LONGEST_NAME - 9]}_{_digest(full)[:8]}"
 
 

@@ -38,7 +38,10 @@ def objects(value: object) -> list[Json]:
 
 
 def without(mapping: Json, *keys: str) -> Json:
-    return {key: value for key, value in mapping.items() if key not in keys}
+    rest = dict(mapping)
+    for key in keys:
+        rest.pop(key, None)
+    return rest
 
 
 def present(mapping: Json) -> Json:

@@ -48,18 +48,36 @@ def is_objects(items: object) -> bool:
 
 def expect_messages(messages: Any) -> None:
     expect(bool(messages) and is_objects(messages), "messages", "an array of at least one object")
+    if _are_well_formed(messages):
+        return
     for index, message in enumerate(messages):
         role, content, calls = message.get("role"), message.get("content"), message.get("tool_calls")
-        if isinstance(role, str) and _is_content(content) and (calls is None or is_objects(calls)):
-            continue
         expect(isinstance(role, str), f"messages[{index}].role", "a string")
         expect_content(content, f"messages[{index}].content")
-        expect(is_objects(calls), f"messages[{index}].tool_calls", "an array of objects")
+        expect(calls is None or is_objects(calls), f"messages[{index}].tool_calls", "an array of objects")
+
+
+def _are_well_formed(messages: list[Json]) -> bool:
+    """The same checks without a call for each message, since every turn brings the whole history."""
+    parts: list[object] = []
+    for message in messages:
+        if type(message.get("role")) is not str:
+            return False
+        content, calls = message.get("content"), message.get("tool_calls")
+        if type(content) is list:
+            parts += content
+        elif content is not None and type(content) is not str:
+            return False
+        if type(calls) is list:
+            parts += calls
+        elif calls is not None:
+            return False
+    return is_objects(parts)
 
 
 def expect_content(content: object, param: str) -> None:
-    expect(_is_content(content), param, "a string or an array of objects")
+    expect(is_content(content), param, "a string or an array of objects")
 
 
-def _is_content(content: object) -> bool:
+def is_content(content: object) -> bool:
     return isinstance(content, str) or content is None or is_objects(content)

@@ -53,17 +53,19 @@ def fitting_entries(
     return entries
 
 
-def _kinds_of_parts(holders: list[Json]) -> set[str]:
-    kinds = set()
+def _kinds_of_parts(history: list[Json]) -> set[str]:
+    kinds, holders = set(), list(history)
     for holder in holders:
-        parts = holder.get("content") or holder.get("output")
-        if isinstance(parts, list):
-            parts = objects(parts)
-            # A document that is given as text goes to any model as text.
-            kinds |= {
-                str(one.get("type")) for one in parts if field_of(one.get("source"), "type") not in _AS_TEXT
-            }
-            kinds |= _kinds_of_parts(parts)
+        if type(parts := holder.get("content") or holder.get("output")) is list:
+            for part in parts:
+                if type(part) is not dict:
+                    continue
+                kind = part.get("type")
+                if "content" in part:
+                    holders.append(part)
+                # A document that is given as text goes to any model as text.
+                if kind in _ATTACHMENTS and field_of(part.get("source"), "type") not in _AS_TEXT:
+                    kinds.add(kind)
     return kinds
 
 

@@ -27,7 +27,7 @@ def nearest_effort(entry: Entry, effort: str) -> str:
     """A word that is no known level stays as it is, for the provider to judge."""
     if entry.provider == "deepseek":
         return _DEEPSEEK.get(effort, effort)
-    if effort not in LEVELS:
+    if effort not in LEVELS or _has_level(entry, effort):
         return effort
     place = LEVELS.index(effort)
     towards_middle = LEVELS[place::-1] if place > LEVELS.index("high") else LEVELS[place:]
@@ -65,12 +65,13 @@ def _record(entry: Entry) -> Mapping[str, Any]:
 
 
 def _has_level(entry: Entry, level: str) -> bool:
-    record, name = _record(entry), entry.model.lower()
+    record = _record(entry)
     if listed := record.get("reasoning_effort_levels"):
         return level in listed
     flag = record.get(f"supports_{level}_reasoning_effort")
     if flag is not None:
         return bool(flag)
+    name = entry.model.lower()
     is_claude = entry.provider == "anthropic" or "claude" in name
     if level in ("xhigh", "max"):
         # The catalog names these two where a maker's own model has them. A reseller's record may not.

@@ -53,6 +53,7 @@ class Adapter:
         self._translator = translator
         self._issuers = issuers
         self._quirks: dict[tuple[Api, bool], Quirks] = {}
+        self._targets: dict[tuple[Api, str, str | None, bool], Target] = {}
         self.needs_litellm = base_url(entry) is None
         self._speaks_responses = serves_responses(entry)
         self._speaks_only_responses = entry.info is not None and entry.info.record.get("mode") == "responses"
@@ -118,11 +119,9 @@ class Adapter:
         return self._takes_markers and not (shortens and spoken == request.api == "responses")
 
     async def _call_in(self, spoken: Api, request: Request, chosen: Entry) -> Reply | Stream:
-        target = self._issuers.target(self.entry, chosen, keeps_order=spoken != "chat")
-        target = target._replace(
-            marks_effort=self._may_mark(spoken, request),
-            stale_items=self._issuers.refused_before(self.entry, request),
-        )
+        target = self._target(spoken, chosen, self._may_mark(spoken, request))
+        if stale_items := self._issuers.refused_before(self.entry, request):
+            target = target._replace(stale_items=stale_items)
         try:
             received = await self._send_marked(spoken, request, target)
         except UpstreamError as error:
@@ -134,6 +133,13 @@ class Adapter:
             received = await self._send_marked(spoken, request, unsigned)
             self._issuers.remember_refusal(self.entry, request)
         return self._finish(spoken, request, received, bridges(request, spoken, target))
+
+    def _target(self, spoken: Api, chosen: Entry, marks_effort: bool) -> Target:
+        key = spoken, chosen.model, chosen.api_base, marks_effort
+        if key not in self._targets:
+            target = self._issuers.target(self.entry, chosen, keeps_order=spoken != "chat")
+            self._targets[key] = target._replace(marks_effort=marks_effort)
+        return self._targets[key]
 
     async def _send_marked(self, spoken: Api, request: Request, target: Target) -> WholeBody | EventSource:
         try:
@@ -153,10 +159,10 @@ class Adapter:
                 claude_quirks(self.entry, road[1]) if spoken == "messages" else known_quirks(self.entry)
             )
         known = quirks = self._quirks[road]
-        with self._well_formed():
-            prepared = prepare(request, spoken, self.entry, target)
+        prepared = None
         for attempts_left in range(_MOST_ADAPTATIONS, -1, -1):
             with self._well_formed():
+                prepared = prepared or prepare(request, spoken, self.entry, target)
                 sent = adapt(prepared, self.entry, quirks)
             try:
                 received = await (self._translator if self.needs_litellm else self._direct).send(

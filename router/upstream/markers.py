@@ -27,6 +27,8 @@ def settle_efforts(request: Request, entry: Entry, may_mark: bool, translated: b
     if own is None and may_mark and not translated:
         return Settled(request.body, None)
     marked = dialect.marked_efforts(history)
+    if not marked and all(effort == entry.reasoning_effort for _, effort in request.efforts):
+        return Settled(request.body, own)
     if own is None:
         changes = tuple((index, nearest_effort(entry, effort)) for index, effort in marked.items())
         top, last = None, changes[-1][1] if changes else None

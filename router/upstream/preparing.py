@@ -1,6 +1,7 @@
 """Puts a request into the dialect that an entry speaks, with a history that the entry accepts."""
 
 import re
+from functools import lru_cache
 
 from router.dialects.bridge import Bridge
 from router.dialects.cache_marks import has_marks, with_marks
@@ -30,7 +31,8 @@ _MISTRAL_MODEL = re.compile(r"(mi[sx]|code|dev|magis|minis|pix)s?tral", re.IGNOR
 def prepare(request: Request, spoken: Api, entry: Entry, target: Target) -> Request:
     """Raises `RequestError` for what the entry cannot do, or its dialect cannot say."""
     source, dialect = request.dialect, DIALECTS[spoken]
-    if lack := unmet(entry, source.demands(request.body)):
+    demands = source.demands(request.body)
+    if any(demands) and (lack := unmet(entry, demands)):
         raise RequestError(f"{entry.model} cannot {lack}")
     body, top, needs_beta = settle_efforts(request, entry, target.marks_effort, request.api != spoken)
     if target.stale_items:
@@ -44,7 +46,7 @@ def prepare(request: Request, spoken: Api, entry: Entry, target: Target) -> Requ
         body = dialect.from_chat(with_plain_roots(source.to_chat(body, target)), target)
     elif target.is_claude:
         body = with_plain_roots(body)
-    body = dialect.with_paired_calls(body, _id_rule(entry, spoken, target))
+    body = dialect.with_paired_calls(body, _id_rule(entry.provider, entry.model, spoken))
     if spoken == "chat":
         body = {**body, "messages": _chat_messages(body, entry, target)}
     headers = request.headers if request.api == spoken else {}
@@ -79,20 +81,21 @@ def _without_stale_reasoning(request: Request, body: Json, target: Target) -> Js
     return {**body, dialect.history_key: [*dialect.history(stale), *history[end:]]}
 
 
-def _id_rule(entry: Entry, spoken: Api, target: Target) -> IdRule:
-    if target.is_claude or entry.provider in ("anthropic", "bedrock"):
+@lru_cache(maxsize=256)
+def _id_rule(provider: str, model: str, spoken: Api) -> IdRule:
+    if "claude" in model.lower() or provider in ("anthropic", "bedrock"):
         return _CLAUDE_IDS
-    if _MISTRAL_MODEL.search(entry.model):
+    if _MISTRAL_MODEL.search(model):
         return _MISTRAL_IDS
-    if "deepseek" in entry.model.lower():
+    if "deepseek" in model.lower():
         return _DEEPSEEK_IDS
-    return _GEMINI_IDS if "gemini" in entry.model.lower() else _OTHER_IDS[spoken]
+    return _GEMINI_IDS if "gemini" in model.lower() else _OTHER_IDS[spoken]
 
 
 def _chat_messages(body: Json, entry: Entry, target: Target) -> list[Json]:
     messages: list[Json] = body["messages"]
     direct = base_url(entry) is not None
-    if _MISTRAL_MODEL.search(entry.model):
+    if _id_rule(entry.provider, entry.model, "chat") is _MISTRAL_IDS:
         return with_replies_to_results(messages)
     if target.is_claude and entry.provider == "bedrock" and messages[-1]["role"] == "assistant":
         # Otherwise litellm follows a prefill with a user's message of its own.

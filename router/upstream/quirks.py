@@ -97,8 +97,9 @@ def claude_quirks(entry: Entry, translated: bool) -> Quirks:
 
 def adapt(request: Request, entry: Entry, quirks: Quirks) -> Request:
     """The request as this entry takes it. It has been prepared, so it has one effort at most."""
-    body = request.dialect.for_provider(request.body, _effort(request, entry))
-    if request.dialect.effort(request.body) == "none" != request.dialect.effort(body):
+    asked = request.dialect.effort(request.body)
+    body = request.dialect.for_provider(request.body, _effort(request, entry, asked))
+    if asked == "none" != request.dialect.effort(body):
         # The client's limit was meant for the answer alone, and thinking would use it up.
         body |= {name: body[name] + _ROOM_TO_THINK for name in TOKEN_LIMITS if body.get(name)}
     _adapt_token_limit(body, quirks)
@@ -111,7 +112,8 @@ def adapt(request: Request, entry: Entry, quirks: Quirks) -> Request:
     elif entry.provider == "deepseek":
         body = _for_deepseek(body, request.dialect.demands(body).forced_tool)
     for path in quirks.dropped:
-        _drop(body, path)
+        if path in body or "." in path:
+            _drop(body, path)
     for path, value in quirks.dropped_values:
         if dumps(value_at(body, path)) == value:
             _drop(body, path)
@@ -121,8 +123,11 @@ def adapt(request: Request, entry: Entry, quirks: Quirks) -> Request:
         turns = (as_user_message(one) if one["role"] == "system" else one for one in body["messages"])
         body["messages"] = list(filter(None, turns))
     elif quirks.roles or quirks.dropped_from_messages or quirks.needs_reasoning_content:
-        history = request.dialect.history(body)
-        body[request.dialect.history_key] = [_adapt_message(message, quirks) for message in history]
+        roles = {*quirks.roles, "assistant"} if quirks.needs_reasoning_content else quirks.roles
+        body[request.dialect.history_key] = [
+            _adapt_message(one, quirks) if quirks.dropped_from_messages or one.get("role") in roles else one
+            for one in request.dialect.history(body)
+        ]
     return request.with_body(body)
 
 
@@ -131,11 +136,10 @@ def circumstances(body: Json, path: str) -> bytes:
     return dumps([bool(body.get("tools")), *(value_at(body, one) for one in (path, *_INTERDEPENDENT))])
 
 
-def _effort(request: Request, entry: Entry) -> str | None:
+def _effort(request: Request, entry: Entry, asked: str | None) -> str | None:
     """The effort to set, or None to leave the client's as it is."""
     if request.efforts:
         return request.efforts[0][1]
-    asked = request.dialect.effort(request.body)
     possible = nearest_effort(entry, asked) if isinstance(asked, str) else asked
     return None if possible == asked else possible
 

@@ -78,13 +78,13 @@ class Issuers:
 
     def target(self, entry: Entry, chosen: Entry, keeps_order: bool) -> Target:
         """What names no issuer is taken to be from `chosen`, if that entry could have issued it."""
-        issuer = origin(entry)
-        stays = issuer == origin(chosen)
+        issuer, holder = origin(entry), origin(chosen)
+        stays = issuer == holder
         signers = {kind for kind in _SIGNERS if accepts(entry, kind) and (stays or not accepts(chosen, kind))}
         if not keeps_order:
             signers.discard("openai")  # its reasoning has no place in chat
 
         def decrypts(content: str) -> bool:
-            return self._origins.get(hash(content), origin(chosen)) == issuer
+            return self._origins.get(hash(content), holder) == issuer
 
         return Target(model_id(entry), issuer, frozenset(signers), decrypts, keeps_order)

@@ -1,5 +1,7 @@
 """Repairs a chat history that another provider wrote."""
 
+from itertools import chain
+
 from router.dialects.calls import GEMINI_SIGNATURE, NO_RESULT, STRAY_RESULT, CallIds, IdRule
 from router.dialects.chat.unpacking import is_signed
 from router.dialects.encoding import Json, as_parts, objects, without
@@ -14,7 +16,15 @@ _SIGNED_FIELDS = {
     "openrouter": "reasoning_details",
     "openai": "reasoning_items",
 }
-_PLAIN_MESSAGE = {"role", "content", "name", "tool_calls", "tool_call_id"}
+_PLAIN_MESSAGE = {
+    "role",
+    "content",
+    "name",
+    "tool_calls",
+    "tool_call_id",
+    "reasoning_content",
+    "cache_control",
+}
 _PLAIN_CALL = {"id", "type", "function"}
 _INSTEAD_OF_CONTENT = ("tool_calls", "function_call", "refusal", "audio")
 # Google's word for a call that Gemini did not make.
@@ -31,24 +41,28 @@ def signer_of(message: Json) -> str | None:
 
 
 def own_reasoning(messages: list[Json], target: Target) -> list[Json]:
+    if _are_plain(messages):
+        return messages
     foreign = [name for signer, name in _SIGNED_FIELDS.items() if signer not in target.signers]
     if not target.signers & {"claude", "gemini"}:
         foreign.append("provider_specific_fields")  # litellm keeps a copy of the signatures here
-    return [one if _is_plain(one) else _own_message(one, foreign, target) for one in messages]
+    return [_own_message(one, foreign, target) for one in messages]
 
 
-def _is_plain(message: Json) -> bool:
-    """A quick look, since every turn brings the whole history and most of it is signed by nobody."""
-    if not message.keys() <= _PLAIN_MESSAGE or GEMINI_SIGNATURE in str(message.get("tool_call_id")):
-        return False
-    for call in message.get("tool_calls") or ():
-        if not call.keys() <= _PLAIN_CALL or GEMINI_SIGNATURE in str(call.get("id")):
+def _are_plain(messages: list[Json]) -> bool:
+    """A quick look, since every turn brings the whole history and most are signed by nobody."""
+    for message in messages:
+        if calls := message.get("tool_calls"):
+            for call in calls:
+                if not _PLAIN_CALL.issuperset(call) or GEMINI_SIGNATURE in (call.get("id") or ""):
+                    return False
+            if type(message.get("content")) is list:
+                return False
+        elif message["role"] == "assistant" and (
+            type(message.get("content")) is not str or calls is not None
+        ):
             return False
-    if message.get("role") != "assistant":
-        return True
-    if message.get("tool_calls"):
-        return not isinstance(message.get("content"), list)
-    return isinstance(message.get("content"), str) and "tool_calls" not in message
+    return _PLAIN_MESSAGE.issuperset(chain.from_iterable(messages))
 
 
 def _own_message(message: Json, foreign: list[str], target: Target) -> Json:
@@ -127,7 +141,26 @@ def with_replies_to_results(messages: list[Json]) -> list[Json]:
     return spaced
 
 
+def _are_paired(messages: list[Json], rule: IdRule) -> bool:
+    """Whether each call's result follows straight after its message."""
+    ids: list[str] = []
+    answered = 0
+    for message in messages:
+        if message["role"] == "tool":
+            if answered == len(ids) or message.get("tool_call_id") != ids[answered]:
+                return False
+            answered += 1
+        elif answered < len(ids):
+            return False
+        elif calls := message.get("tool_calls"):
+            for call in calls:
+                ids.append(call.get("id"))
+    return answered == len(ids) and rule.leaves_alone(ids)
+
+
 def paired_calls(messages: list[Json], rule: IdRule) -> list[Json]:
+    if _are_paired(messages, rule):
+        return messages
     ids = CallIds(rule)
     paired: list[Json] = []
     held: list[Json] = []  # nothing may stand between a call and its results

@@ -9,6 +9,9 @@ from router.dialects.target import Target
 
 
 def own_reasoning(messages: list[Json], target: Target) -> list[Json]:
+    if _are_own(messages, "claude" in target.signers):
+        return messages
+
     def is_own(block: Json) -> bool:
         if block.get("type") not in THINKING_TYPES:
             return True
@@ -26,6 +29,24 @@ def own_reasoning(messages: list[Json], target: Target) -> list[Json]:
     return kept
 
 
+def _are_own(messages: list[Json], reads_signatures: bool) -> bool:
+    """A quick look, since every turn brings the whole history and most need no repair."""
+    for message in messages:
+        if message["role"] == "assistant" and type(blocks := message.get("content")) is list:
+            for block in blocks:
+                kind = block["type"]
+                if kind == "text":
+                    if not block["text"].strip():
+                        return False
+                elif kind in THINKING_TYPES:
+                    signature = block.get("signature")
+                    if not (reads_signatures and signature) or signature.startswith(ENVELOPE):
+                        return False
+            if not blocks:
+                return False
+    return True
+
+
 def _without_blanks(blocks: list[Json]) -> list[Json]:
     """Claude refuses another model's blank text. A turn that it has signed must stay as it is."""
     if any(block["type"] in THINKING_TYPES for block in blocks):
@@ -33,7 +54,35 @@ def _without_blanks(blocks: list[Json]) -> list[Json]:
     return [block for block in blocks if block["type"] != "text" or block["text"].strip()]
 
 
+def _are_paired(messages: list[Json], rule: IdRule) -> bool:
+    """Whether the message after each call begins with its results."""
+    ids: list[str] = []
+    answered = 0
+    for message in messages:
+        waiting = len(ids)
+        if type(blocks := message.get("content")) is list:
+            for block in blocks:
+                kind = block["type"]
+                if kind == "tool_result":
+                    if (
+                        answered == waiting
+                        or block["tool_use_id"] != ids[answered]
+                        or message["role"] != "user"
+                    ):
+                        return False
+                    answered += 1
+                elif answered < waiting:
+                    return False
+                elif kind == "tool_use":
+                    ids.append(block["id"])
+        if answered < waiting:
+            return False
+    return rule.leaves_alone(ids)
+
+
 def paired_calls(messages: list[Json], rule: IdRule) -> list[Json]:
+    if _are_paired(messages, rule):
+        return messages
     ids = CallIds(rule)
     paired: list[Json] = []
     running: dict[str, str] = {}

@@ -4,7 +4,7 @@ from router.dialects.calls import IdRule, is_forced
 from router.dialects.chat.events import wants_usage
 from router.dialects.dialect import Demands, Dialect, Output
 from router.dialects.encoding import Json, field_of, load_object, objects, text_of, without
-from router.dialects.errors import RequestError, expect, expect_content
+from router.dialects.errors import RequestError, expect, expect_content, is_content
 from router.dialects.responses.builder import ResponseBuilder, empty_response
 from router.dialects.responses.events import ResponseEvents, ResponsesWatcher, is_answer
 from router.dialects.responses.from_chat import effort_marker, from_chat
@@ -13,7 +13,7 @@ from router.dialects.responses.reader import ResponsesReader
 from router.dialects.responses.to_chat import to_chat
 from router.dialects.sse import data_of, named_event, split_events
 from router.dialects.target import Target
-from router.dialects.transcript import Transcriber, numbered
+from router.dialects.transcript import Transcriber
 
 _UNSTORED_ID = "resp_specroute_unstored"
 
@@ -30,8 +30,9 @@ class Responses(Dialect):
         present = body.get("input") is not None or "prompt" in body or "previous_response_id" in body
         expect(present, "input", "a string or an array of objects")
         expect_content(body.get("input"), "input")
-        for index, item in numbered(body.get("input")):
-            expect_content(item.get("content"), f"input[{index}].content")
+        for index, item in enumerate(self.history(body)):
+            if "content" in item and not is_content(item["content"]):
+                expect_content(item["content"], f"input[{index}].content")
 
     def is_stored(self, body: Json) -> bool:
         return bool(body.get("previous_response_id") or body.get("conversation"))
@@ -78,8 +79,7 @@ class Responses(Dialect):
 
     def with_paired_calls(self, body: Json, rule: IdRule) -> Json:
         items = body.get("input")
-        # A call that the provider keeps has its result here, and the other way round.
-        if not isinstance(items, list) or self.is_stored(body) or any(map(_is_reference, items)):
+        if not isinstance(items, list) or self.is_stored(body):
             return body
         return {**body, "input": paired_calls(items, rule)}
 
@@ -144,7 +144,3 @@ class Responses(Dialect):
         events = [{"type": "error", **failure, **error}, {"type": "response.failed", "response": response}]
         numbers = enumerate(events, last + 1 if isinstance(last, int) else 0)
         return b"".join(named_event({**event, "sequence_number": number}) for number, event in numbers)
-
-
-def _is_reference(item: Json) -> bool:
-    return item.get("type") == "item_reference" or item.keys() == {"id"}

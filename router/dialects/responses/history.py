@@ -14,7 +14,10 @@ def own_reasoning(items: list[Json], target: Target) -> list[Json]:
     kept, foreign_turn = [], False
     for item in items:
         foreign_turn = foreign_turn and item.get("role") != "user"
-        if not _is_foreign(item, target):
+        sealed = "encrypted_content" in item or item.get("type") == "reasoning"
+        if not (sealed or "id" in item):
+            kept.append(item)
+        elif not (sealed and _is_foreign(item, target)):
             # OpenAI refuses an id that it never gave, or whose reasoning is missing.
             orphaned = foreign_turn and item.get("type") in ("message", *_CALLS)
             kept.append(without(item, "id") if orphaned or OWN_ID_MARK in str(item.get("id")) else item)
@@ -35,12 +38,31 @@ def _is_foreign(item: Json, target: Target) -> bool:
     return is_reasoning and (not item.get("id") or OWN_ID_MARK in item["id"] or not target.decrypts(""))
 
 
+def _are_paired(items: list[Json], rule: IdRule) -> bool:
+    """Whether the results come in the order of their calls."""
+    ids: list[str] = []
+    answered = 0
+    for item in items:
+        if "call_id" in item:
+            if item.get("type") in _CALLS:
+                ids.append(item["call_id"])
+            elif answered < len(ids) and item["call_id"] == ids[answered] and item.get("type") in _RESULTS:
+                answered += 1
+            else:
+                return False
+    return answered == len(ids) and rule.leaves_alone(ids)
+
+
 def paired_calls(items: list[Json], rule: IdRule) -> list[Json]:
     """A result may come any number of items after its call."""
+    if _are_paired(items, rule):
+        return items
     ids = CallIds(rule)
     paired: list[Json] = []
     unanswered: dict[str, int] = {}
     last_user = 0
+    if any(item.get("type") == "item_reference" or item.keys() == {"id"} for item in items):
+        return items  # a call that the provider keeps has its result here, and the other way round
     # An asynchronous call need not have a result yet, and a result need not name a call.
     exempt = {None, *(item.get("call_id") for item in items if item.get("async"))}
     for item in items:
