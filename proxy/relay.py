@@ -34,7 +34,7 @@ async def relay(
             if not reply.finished:
                 await exchange.write(events)
                 continue
-            if (whole := reply.translated_reply) and asked_review(request):
+            if asked_review(request) and (whole := reply.translated_message):
                 await exchange.write(events.removesuffix(message_end(whole)) + PING)
                 events = message_end(await reviewed(dispatcher, reply.entry, request, whole))
             # Clients hang up as soon as they have the last event, which is not leaving early.

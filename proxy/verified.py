@@ -8,7 +8,6 @@ from proxy.errors import HttpError
 from proxy.exchange import Exchange, header_text
 from proxy.services import Services
 from router.dialects.encoding import dumps
-from router.dialects.sse import KEEP_ALIVE
 from router.dispatch.dispatcher import Dispatcher
 from router.service import Routed
 from router.upstream.reply import Reply
@@ -24,9 +23,10 @@ async def answer_verified(
     services: Services, exchange: Exchange, dispatcher: Dispatcher, routed: Routed, request: Request
 ) -> None:
     plan = asyncio.create_task(_run_plan(services, dispatcher, routed, request))
+    kept_alive = 0
     try:
         if request.streamed:
-            await _keep_alive(exchange, request, plan, services.config.server.keep_alive_seconds)
+            kept_alive = await _keep_alive(exchange, request, plan, services.config.server.keep_alive_seconds)
         result = await plan
     finally:
         if plan.cancel():
@@ -42,7 +42,7 @@ async def answer_verified(
     if exchange.status is None:
         await exchange.start_stream(reply.headers)
     verdict = b": x-specroute-verdict: %b\n\n" % result.verdict.encode()
-    await exchange.finish(verdict + request.reply_dialect.as_stream(reply.body, request.body))
+    await exchange.finish(verdict + request.reply_dialect.as_stream(reply.body, request.body, kept_alive))
 
 
 async def _run_plan(
@@ -60,15 +60,17 @@ async def _run_plan(
 
 async def _keep_alive(
     exchange: Exchange, request: Request, plan: asyncio.Task["PlanResult"], seconds: float
-) -> None:
-    """The headers wait for the first keep-alive, so that a quick verdict or error still gets into them."""
+) -> int:
+    """Return how many were sent. The headers wait for the first, so that a quick verdict gets into them."""
+    sent = 0
     while True:
         await asyncio.wait([plan], timeout=seconds)
         if plan.done():
-            return
+            return sent
         if exchange.status is None:
             await exchange.start_stream(_PENDING)
-        await exchange.write(KEEP_ALIVE)
+        await exchange.write(request.reply_dialect.keep_alive(request.body, sent))
+        sent += 1
 
 
 def _with_verdict(result: "PlanResult") -> Reply:

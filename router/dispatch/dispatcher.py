@@ -14,7 +14,7 @@ from router.ledger.recorder import Recorder
 from router.settings.efforts import effort_sent
 from router.settings.pool import Entry
 from router.upstream.cost import cost_of, expected_usage
-from router.upstream.errors import UntranslatableRequest, UpstreamError, UpstreamTimeout
+from router.upstream.errors import UpstreamError, UpstreamTimeout
 from router.upstream.reply import Reply
 from router.upstream.request import Request
 from router.upstream.stream import Stream
@@ -97,8 +97,7 @@ class Dispatcher:
                     "error",
                     error_code(error),
                 )
-                # What one protocol cannot carry, another entry's may.
-                if entry is chosen and not (error.blames_entry or isinstance(error, UntranslatableRequest)):
+                if entry is chosen and not error.gives_way:
                     break
         raise errors[chosen.name]
 

@@ -61,9 +61,10 @@ class Stream:
         return self.error is not None or (self._watcher.ended and self._watcher.failure is None)
 
     @property
-    def translated_reply(self) -> Json | None:
-        """The whole reply, once a stream that had to be translated has come to a clean end."""
-        return self._bridges[-1].builder.reply if self._bridges and self.finished and not self.error else None
+    def translated_message(self) -> Json | None:
+        """The whole reply, once a stream that is translated for a Messages client has come to a clean end."""
+        is_whole = self.api == "messages" and self.finished and not self.error
+        return self._bridges[-1].builder.reply if is_whole and self._bridges else None
 
     @property
     def usage(self) -> Usage | None:
