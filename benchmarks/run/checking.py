@@ -14,6 +14,7 @@ from joblib import Parallel, delayed, parallel_config
 from plumbing.errors import SpecrouteError
 from router.settings.config import VerifySettings
 from router.solving.masking import Mask
+from router.solving.task import Task
 from router.verify.answers import extract_files
 from router.verify.verdict import Verdict
 from router.verify.verifier import Verifier
@@ -49,7 +50,8 @@ class HarvestedAnswerToCheck:
         except SpecrouteError as error:
             return Verdict("error", error=str(error))
         verdict = verifier.check(self.test, self.module, files, self.hidden)
-        return Mask(self.test, placement.folder).hide_failures(verdict)
+        task = Task(self.test, placement.demands.source, placement, self.hidden)
+        return Mask(task).hide_failures(verdict)
 
 
 AnyCheck = AnswerToCheck | HarvestedAnswerToCheck
