@@ -34,7 +34,7 @@ _NO_NEW_WORK = re.compile(
     r"(?:\W*+(?:y|yes|yeah|yep|no|nope|ok|okay|sure|please|thanks?|you|go|ahead|on|do|it|it's|that|that's|this"
     r"|so|and|then|now|just|continue|proceed|resume|carry|keep|going|trying|working|try|retry|again|once|more"
     r"|one|time|harder|another|a|different|way|approach|fix|them|those|these|the|rest|run|rerun|tests?|is|are"
-    r"|with|sounds|looks|good|fine|right|wrong|red|broken|fails?|failed|failing|failures?|errors?|not|yet|done"
+    r"|with|for|sounds|looks|good|fine|right|wrong|red|broken|fails?|failed|failing|failures?|errors?|not|yet|done"
     r"|finish|until|they|all|pass|green|make|option|where|left|off|from|can|let's|hmm|plan|\d+)\b)*+\W*+"
 )
 _COMPLAINT = re.compile(
