@@ -113,7 +113,7 @@ def _steers(name: str) -> bool:
 
 def _falls_back_to_claude(body: Json) -> bool:
     """Anthropic's field has the name of a gateway's, which could hold addresses and keys."""
-    chain = body["fallbacks"]
+    chain: object = body["fallbacks"]
     return chain == "default" or chain == [
         one
         for one in objects(chain)

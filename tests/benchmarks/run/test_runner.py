@@ -110,7 +110,7 @@ def test_the_budget_covers_the_whole_log(bench):
 
 
 def test_corrections_resume_and_leave_the_first_verdict_alone(bench):
-    bench.provider.script(Say(WRONG_COUNTER), Fail(500), Say(""), Say(RIGHT_COUNTER))
+    bench.provider.script(Say(WRONG_COUNTER), Fail(500), Say("No idea."), Say(RIGHT_COUNTER))
     assert len(bench.run(corrections=3).unfinished()) == 1
     assert bench.run(corrections=3).unfinished() == []
     [sample] = bench.samples
