@@ -1,10 +1,9 @@
 """What is published about recent models: too little to learn from, but enough to place each one's level."""
 
 import functools
+import json
 from pathlib import Path
 from typing import NamedTuple
-
-import orjson
 
 from classifier.tasks import model_key
 
@@ -38,5 +37,5 @@ def recent_models() -> dict[str, RecentModel]:
         model_key(name): RecentModel(
             name, level, tasks, *_FAMILIES.get(name.partition("-")[0], (None, USUAL_REPAIR))
         )
-        for name, (level, tasks) in orjson.loads(LEVELS_PATH.read_bytes()).items()
+        for name, (level, tasks) in json.loads(LEVELS_PATH.read_bytes()).items()
     }

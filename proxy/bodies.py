@@ -6,11 +6,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-import msgspec
 from starlette.types import Receive
 
 from proxy.errors import ClientLeftError, HttpError
-from router.dialects.encoding import Json
+from router.dialects.encoding import Json, loads
 
 MAX_NESTING = 100
 READ_SECONDS = 60
@@ -40,8 +39,9 @@ async def read_body(
 
 
 def parse_object(raw: bytes) -> Json:
+    encoding = json.detect_encoding(raw)  # a file that is posted with curl may have been saved as UTF-16
     try:
-        body = _decode(raw)
+        body = loads(raw if encoding == "utf-8" else raw.decode(encoding))
     except RecursionError:
         raise _too_deep() from None
     except ValueError as error:
@@ -72,16 +72,6 @@ def _check_nesting(body: Json) -> None:
             return
     if any(isinstance(value, dict | list) for value in level):
         raise _too_deep()
-
-
-def _decode(raw: bytes) -> Any:
-    try:
-        return msgspec.json.decode(raw)
-    except ValueError:
-        value = json.loads(raw, parse_constant=int)  # `int` raises on NaN and Infinity, which are not JSON
-    # A client that cuts a text can leave half an emoji, for which a provider would refuse every later turn.
-    units = json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass")
-    return json.loads(units.decode("utf-16", "replace"))
 
 
 def _too_large(max_bytes: int) -> HttpError:

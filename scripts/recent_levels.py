@@ -4,12 +4,12 @@ python -m scripts.recent_levels svelte-bench.jsonl.gz nuxt-evals.jsonl.gz
 """
 
 import argparse
+import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import orjson
 
 from classifier.fitting.calibration import ProbitData, calibrate
 from classifier.fitting.design import Floats
@@ -67,7 +67,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("outcomes", nargs="+", type=Path)
     levels = fit_levels(parser.parse_args().outcomes)
-    LEVELS_PATH.write_bytes(orjson.dumps(levels, option=orjson.OPT_APPEND_NEWLINE))
+    LEVELS_PATH.write_text(json.dumps(levels, separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":

@@ -8,8 +8,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from classifier.errors import OutcomesError
 from plumbing.files import FileError, decode
 
@@ -49,16 +47,6 @@ def read_lines(path: Path) -> Iterator[str]:
         raise OutcomesError(f"{path}:{number}: {error}; expected JSON Lines or CSV") from error
 
 
-def _parse_leniently(line: str) -> object:
-    """Python's own parser accepts the NaN and the lone surrogates that Python scripts write."""
-    try:
-        return json.loads(line)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"not valid JSON at column {error.pos + 1}: {error.msg}") from error
-    except RecursionError as error:
-        raise ValueError("the JSON is nested too deeply") from error
-
-
 def format_line(record: Mapping[str, object]) -> bytes:
     """Spell one line of JSON Lines in ASCII, so that any text survives and a cut splits no character."""
     return json.dumps(record, separators=(",", ":")).encode() + b"\n"
@@ -67,9 +55,11 @@ def format_line(record: Mapping[str, object]) -> bytes:
 def parse_object(line: str) -> dict[str, Any]:
     """Parse one line of JSON Lines, or raise ValueError."""
     try:
-        value = orjson.loads(line)
-    except orjson.JSONDecodeError:
-        value = _parse_leniently(line)
+        value = json.loads(line)  # it takes the NaN and the lone surrogates that Python scripts write
+    except json.JSONDecodeError as error:
+        raise ValueError(f"not valid JSON at column {error.pos + 1}: {error.msg}") from error
+    except RecursionError as error:
+        raise ValueError("the JSON is nested too deeply") from error
     if not isinstance(value, dict):
         raise ValueError("expected one JSON object on each line")
     return value

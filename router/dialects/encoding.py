@@ -1,6 +1,6 @@
 """JSON on the wire, and the small steps of reading one whose shape is not yet known."""
 
-import json
+import re
 from typing import Any
 
 import msgspec
@@ -8,19 +8,33 @@ import msgspec
 Json = dict[str, Any]
 
 
+# An escaped backslash, or a whole pair, is matched only so that the search steps over it.
+_HALF_CHARACTER = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
 def loads(data: bytes | str) -> Any:
+    """JavaScript leaves half an emoji where it cuts a text. A provider would refuse that on every turn."""
     try:
         return msgspec.json.decode(data)
     except ValueError:
-        # The fast parser refuses the half emoji that JavaScript leaves when it cuts a text.
-        return json.loads(data)
+        text = data.encode(errors="replace") if isinstance(data, str) else data
+        return msgspec.json.decode(_HALF_CHARACTER.sub(lambda found: found[1] or rb"\ufffd", text))
 
 
 def dumps(value: object) -> bytes:
     try:
         return msgspec.json.encode(value)
-    except (UnicodeEncodeError, TypeError):
-        return json.dumps(value, separators=(",", ":")).encode()
+    except UnicodeEncodeError:  # the same half, in a text that did not come through `loads`
+        return msgspec.json.encode(_with_whole_characters(value))
+
+
+def _with_whole_characters(value: object) -> object:
+    if isinstance(value, dict):
+        return {_with_whole_characters(key): _with_whole_characters(one) for key, one in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_with_whole_characters, value))
+    return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value
 
 
 def load_object(data: bytes | str) -> Json | None:

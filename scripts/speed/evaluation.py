@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import orjson
+import msgspec
 import psutil
 from tabulate import tabulate
 
@@ -66,7 +66,7 @@ def _write_tasks(path: Path, count: int, make_prompt: Callable[[random.Random], 
                 "prompt": prompt,
                 "outcomes": outcomes,
             }
-            file.write(orjson.dumps(task) + b"\n")
+            file.write(msgspec.json.encode(task) + b"\n")
 
 
 def _measure(command: list[str]) -> tuple[float, float, int]:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-import orjson
+import msgspec
 import uvloop
 from aiohttp import web
 
@@ -28,7 +28,7 @@ def _chat_reply(text: str) -> dict[str, Any]:
 def _chat_events(texts: list[str]) -> Iterator[bytes]:
     def event(choices: list[dict[str, Any]], usage: dict[str, int] | None = None) -> bytes:
         chunk = {**_CHAT, "object": "chat.completion.chunk", "choices": choices, "usage": usage}
-        return b"data: %b\n\n" % orjson.dumps(chunk)
+        return b"data: %b\n\n" % msgspec.json.encode(chunk)
 
     for text in texts:
         yield event([{"index": 0, "delta": {"content": text}, "finish_reason": None}])
@@ -44,7 +44,7 @@ def _anthropic_reply(text: str) -> dict[str, Any]:
 
 def _anthropic_events(texts: list[str]) -> Iterator[bytes]:
     def event(kind: str, **fields: Any) -> bytes:
-        return b"event: %b\ndata: %b\n\n" % (kind.encode(), orjson.dumps({"type": kind, **fields}))
+        return b"event: %b\ndata: %b\n\n" % (kind.encode(), msgspec.json.encode({"type": kind, **fields}))
 
     yield event("message_start", message={**_MESSAGE, "content": [], "usage": _MESSAGE_USAGE})
     yield event("content_block_start", index=0, content_block={"type": "text", "text": ""})
@@ -69,7 +69,7 @@ class _Model:
         chat = request.path.endswith("/chat/completions")
         if not _STREAMED.search(body):
             reply = (_chat_reply if chat else _anthropic_reply)(text + " word" * 400)
-            return web.Response(body=orjson.dumps(reply), content_type="application/json")
+            return web.Response(body=msgspec.json.encode(reply), content_type="application/json")
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(request)
         for number, event in enumerate((_chat_events if chat else _anthropic_events)([text] * chunks)):

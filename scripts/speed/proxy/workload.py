@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import orjson
+import msgspec
 
 REQUEST_BYTES = 32 * 1024
 TURNS = 30
@@ -78,13 +78,13 @@ def tag(number: int, chunks: int = 1, together: int = 1) -> str:
 def tool_turn(file_number: int, last_words: str, stream: bool = False) -> bytes:
     """Ten tools, and a test file that one of them has read."""
     messages = [*_opening(file_number), {"role": "user", "content": last_words}]
-    return orjson.dumps(_padded({"model": "auto", "stream": stream, "tools": _TOOLS}, messages))
+    return msgspec.json.encode(_padded({"model": "auto", "stream": stream, "tools": _TOOLS}, messages))
 
 
 def conversation(number: int) -> list[bytes]:
     """From the turn that reads a new test file on, the agent writes, runs the tests and reads, in turns."""
     body = _padded({"model": "auto", "tools": _TOOLS}, _opening(number, f" {tag(number)}"))
-    turns = [orjson.dumps(body)]
+    turns = [msgspec.json.encode(body)]
     for turn in range(1, TURNS):
         code = "".join(_CODE.format(name=f"shop{number}_{turn}_{line}") for line in range(20))
         passed = min(turn // 7, 3)
@@ -96,14 +96,14 @@ def conversation(number: int) -> list[bytes]:
             _step(turn, "write", {"path": f"src/shop{number}.js", "content": code}, "Wrote the file."),
             _step(turn, "bash", {"command": "npm test"}, _FAILURE * (4 - passed) + counts),
         )[turn % 3]
-        turns.append(orjson.dumps(body))
+        turns.append(msgspec.json.encode(body))
     return turns
 
 
 def pasted_file(file_number: int, last_words: str) -> bytes:
     """No tools, so the file is rewritten in place and linted a second time."""
     question = f"Write the component.\n```js\n{spec_file(file_number)}```\n{last_words}"
-    return orjson.dumps(_padded({"model": "auto"}, [{"role": "user", "content": question}]))
+    return msgspec.json.encode(_padded({"model": "auto"}, [{"role": "user", "content": question}]))
 
 
 def _opening(file_number: int, last_words: str = "") -> list[dict[str, Any]]:
@@ -113,7 +113,7 @@ def _opening(file_number: int, last_words: str = "") -> list[dict[str, Any]]:
 
 
 def _step(number: int, tool: str, arguments: dict[str, str], result: str) -> list[dict[str, Any]]:
-    function = {"name": tool, "arguments": orjson.dumps(arguments).decode()}
+    function = {"name": tool, "arguments": msgspec.json.encode(arguments).decode()}
     call = {"id": f"call_{number}", "type": "function", "function": function}
     return [
         {"role": "assistant", "tool_calls": [call]},
@@ -122,6 +122,6 @@ def _step(number: int, tool: str, arguments: dict[str, str], result: str) -> lis
 
 
 def _padded(body: dict[str, Any], messages: list[dict[str, Any]]) -> dict[str, Any]:
-    room = REQUEST_BYTES - len(orjson.dumps([body, messages]))
+    room = REQUEST_BYTES - len(msgspec.json.encode([body, messages]))
     system = {"role": "system", "content": _ADVICE * (room // (len(_ADVICE) + 1))}
     return {**body, "messages": [system, *messages]}

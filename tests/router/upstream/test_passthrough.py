@@ -59,7 +59,7 @@ async def test_a_stream_keeps_its_bytes_and_yields_its_usage(provider, make, wir
 
 async def test_a_chat_request_changes_only_in_its_model(provider):
     parts = [
-        {"type": "text", "text": "half an emoji: \ud83d", "cache_control": {"type": "ephemeral"}},
+        {"type": "text", "text": "an emoji: 😀", "cache_control": {"type": "ephemeral"}},
         {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}},
     ]
     messages = [
@@ -244,3 +244,9 @@ print("litellm" in sys.modules)
         [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True
     )
     assert done.stdout.split() == ["ok", "False"]
+
+
+async def test_half_an_emoji_in_a_programs_own_text_is_replaced(provider):
+    async with pool(provider.entry("cheap")) as (upstreams, entry):
+        await upstreams.complete(entry, [{"role": "user", "content": "cut \ud83d"}])
+    assert provider.requests[0].text == "cut \ufffd"
