@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from agent_session.records import Passage, Place, Tokens
 from linter.prompts.embedded import EmbeddedFile
 
+Doubt = Literal["weakened", "narrowed", "not checked"]
 Role = Literal["system", "user", "assistant", "tool"]
 
 
@@ -54,7 +55,7 @@ class TestRun(NamedTuple):
     """A file was edited since the run before."""
     place: Place
     failing: tuple[str, ...] = ()
-    doubt: Literal["weakened", "narrowed", "not checked"] | None = None
+    doubt: Doubt | None = None
     """Why a pass is not to be believed."""
 
     @property

@@ -14,6 +14,7 @@ from linter.paths import file_name
 _MAX_JOBS = 16
 _MAX_OUTPUT_KEPT = 200_000
 _REDIRECT = re.compile(r"(?:(?<![2>])>>? ?|\btee (?:-a )?)['\"]?(?!/dev/)([\w./$-]+\w)")
+_FILTERS = re.compile(r" ?(?:2>&1|\|).*")
 _STILL_RUNNING = "<status>running</status>"
 # These report package by package, so what they have printed so far is not their verdict.
 _PIECEMEAL_RUNNERS = ("go", "cargo", "maven", "gradle", "dotnet")
@@ -25,6 +26,11 @@ class Run(NamedTuple):
     output: str
     is_stale: bool = False
     """It began before the latest edit."""
+
+    @property
+    def bare_command(self) -> str:
+        """Without the edits before it and the filters after it."""
+        return _FILTERS.sub("", self.command.strip().rpartition("\n")[2])[-300:]
 
     @property
     def is_partial(self) -> bool:

@@ -20,6 +20,7 @@ from agent_session.events import (
     Usage,
 )
 from agent_session.jobs import Jobs, Run
+from agent_session.narrowing import Narrowing
 from agent_session.paths import is_watched
 from agent_session.records import (
     ClientText,
@@ -40,19 +41,19 @@ from agent_session.task import Task
 from agent_session.tools.calls import Action, can_edit, read_call, read_command
 from agent_session.tools.change import Change
 from agent_session.tools.patches import reply_changes
-from agent_session.tools.reads import likely_read
-from agent_session.watch import Watch
+from agent_session.watch.losses import Watch
+from agent_session.watch.workspace import Workspace
 from agent_session.work import Work
-from agent_session.workspace import Workspace
 from linter.paths import file_name
 
 _MAX_OPEN_CALLS = 256
 # A summary begins with the request. Tests that it names further on may be the agent's own.
 _SUMMARY_OPENING = 600
+_SHOWS_A_TEST = re.compile(r"\b(?:cat|nl|sed|head) [^|;&\n]{0,200}(?:test|spec)")
 _DROPPED_CALL = Action(job="")
 """The client has dropped the call, so only the result can tell whether it is a run."""
 
-_PARTS = frozenset({Attempts, Jobs, Task, Watch, Workspace})
+_PARTS = frozenset({Attempts, Jobs, Narrowing, Task, Watch, Workspace})
 
 Part = TypeVar("Part")
 
@@ -286,8 +287,9 @@ class Session:
     def _needs_files(self, role: Role, action: Action | None) -> bool:
         if action is None:
             return role != "assistant" and not self._dialogue.body_is_next
-        path = action.read.path if action.read else action.command and likely_read(action.command).path
-        return bool(path and is_watched(path))
+        if action.read:
+            return is_watched(action.read.path or "")
+        return not action.changes and _SHOWS_A_TEST.search(action.command or "") is not None
 
     def _compacted(self, summary: str, place: Place | None) -> Compacted:
         dialogue, tests = self._dialogue, asks.named_tests(summary)

@@ -1,18 +1,20 @@
-"""Tell when repeated fixes do not help, and when a pass comes from running fewer tests."""
+"""Tell when repeated fixes do not help.
+
+A fix has failed if the source changed, and the same trouble is no better. The first red run only shows the
+trouble, and so does a red run after the tests changed. The user's own tests are different: they were red
+from the start, so every try at them counts.
+"""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from agent_session.events import Stall, TestRun
+from agent_session.events import Stall
 from agent_session.jobs import Run
 from agent_session.task import Failures, Task
 
-_FILTERS = re.compile(r"\s*(?:2>&1|\|(?!\|)).*", re.DOTALL)
-_CHOOSES_ITS_TESTS = re.compile(
-    r"--(?:lf|last-failed|(?:only-?)?(?:changed|failures)|testmon|sw)\b", re.IGNORECASE
-)
-_MAX_COMMANDS = 16
+_WITHOUT_THE_CHANGE = re.compile(r"git stash(?! pop| apply| list)")
+_MAX_BASELINES = 8
 
 
 class _Red(NamedTuple):
@@ -21,23 +23,25 @@ class _Red(NamedTuple):
     failed: int | None
     failures: Failures
 
-    def is_same_trouble(self, other: "_Red") -> bool:
-        if self.failures.names and other.failures.names:
-            return self.command == other.command or not set(self.failures.names).isdisjoint(
-                other.failures.names
-            )
-        totals = {(red.passed or 0) + (red.failed or 0) for red in (self, other)}
-        return self.command == other.command or len(totals) == 1 or 0 in totals
+    @property
+    def total(self) -> int:
+        """Zero if the tests did not load, or the output shows no counts."""
+        return (self.passed or 0) + (self.failed or 0)
 
-    def improves_on(self, other: "_Red") -> bool:
-        if not (other.passed or other.failed):  # It did not load, or its counts are unknown.
-            return other.passed is not None and bool(self.passed or self.failed)
-        if self.passed is None or other.passed is None or not (self.passed or self.failed):
-            return 0 < (self.failed or 0) < (other.failed or 0)
-        is_same_suite = self.command == other.command or self.passed + (self.failed or 0) == other.passed + (
-            other.failed or 0
-        )
-        return is_same_suite and self.passed > other.passed
+    def is_no_better_than(self, earlier: "_Red") -> bool:
+        is_same_suite = self.command == earlier.command or self.total == earlier.total
+        if not earlier.total:
+            return earlier.passed is None or not self.total
+        if is_same_suite and self.passed is not None and earlier.passed is not None:
+            return self.passed <= earlier.passed
+        if is_same_suite:
+            return not 0 < (self.failed or 0) < (earlier.failed or 0)
+        return not self.total or not set(self.failures.names).isdisjoint(earlier.failures.names)
+
+    def adds_nothing_to(self, baseline: "_Red") -> bool:
+        if self.failures.names and baseline.failures.names:
+            return set(self.failures.names) <= set(baseline.failures.names)
+        return self.failed == baseline.failed and self.failures.files <= baseline.failures.files
 
 
 @dataclass
@@ -48,79 +52,46 @@ class Attempts:
     failed_fixes: int = 0
     red: _Red | None = None
     """The trouble that the agent is working on."""
-    unrelated: tuple[_Red, ...] = ()
-    """What failed before the agent changed anything."""
+    baselines: tuple[_Red, ...] = ()
+    """What failed without the agent's changes."""
     was_fixed: bool = False
     """Code has changed since the last run."""
     were_tests_changed: bool = False
-    totals: dict[str, int] = field(default_factory=dict)
-    """How many tests each command ran while it was red."""
-    is_narrowed: bool = False
 
-    def missing_tests(self, run: Run) -> int:
-        """How many fewer tests a pass has than the same command had while it was red."""
-        summary, command = run.summary, _plain(run.command)
-        if summary.passed is None or not command or _CHOOSES_ITS_TESTS.search(command) or run.is_partial:
-            return 0
-        if summary.verdict == "failed":
-            if summary.failed and not summary.did_not_load:
-                self.totals[command] = summary.passed + summary.failed
-            if len(self.totals) > _MAX_COMMANDS:
-                del self.totals[next(iter(self.totals))]
-            return 0
-        missing = max(self.totals.get(command, 0) - summary.passed, 0)
-        if command in self.totals:
-            self.is_narrowed = missing > 0
-            if not missing:
-                del self.totals[command]
-        return missing
+    def count_pass(self, run: Run) -> None:
+        red, passed = self.red, run.summary.passed or 0
+        ran_other_tests = red and red.command != run.bare_command and 0 < passed <= (red.passed or 0)
+        if not ran_other_tests:
+            self.failed_fixes, self.red, self.was_fixed, self.were_tests_changed = 0, None, False, False
 
-    def count(
-        self, event: TestRun, run: Run, failures: Failures | None, task: Task, is_aimed_at: bool
-    ) -> Stall | None:
-        """`is_aimed_at` says that the agent has read the failing test and is editing what it tests."""
-        if run.is_stale or run.summary.broken_environment:
-            return None
-        was_fixed, were_tests_changed, earlier = self.was_fixed, self.were_tests_changed, self.red
+    def count_false_pass(self) -> Stall | None:
+        was_tried = self.was_fixed or self.were_tests_changed
         self.was_fixed = self.were_tests_changed = False
-        red = _Red(_plain(run.command), event.passed, event.failed, failures or Failures())
-        if event.verdict == "passed" and event.doubt in (None, "not checked"):
-            if earlier and earlier.command != red.command and 0 < (red.passed or 0) <= (earlier.passed or 0):
-                self.was_fixed, self.were_tests_changed = was_fixed, were_tests_changed  # Other tests ran.
-            else:
-                self.failed_fixes, self.red = 0, None
-            return None
-        is_the_task = event.verdict == "passed" or task.is_about(red.failures)
-        if not (task.has_changed_source or task.has_changed_tests) or "git stash" in run.command:
-            self.unrelated = (*self.unrelated[-7:], red)
-        if not (is_the_task or is_aimed_at) and any(_adds_nothing(red, old) for old in self.unrelated):
+        return self._count(self.failed_fixes + was_tried)
+
+    def count_failure(self, run: Run, failures: Failures, task: Task, is_aimed_at: bool) -> Stall | None:
+        """`is_aimed_at` says that the agent has read the failing test and is editing what it tests."""
+        red, earlier = _Red(run.bare_command, run.summary.passed, run.summary.failed, failures), self.red
+        was_fixed, were_tests_changed = self.was_fixed, self.were_tests_changed
+        self.was_fixed = self.were_tests_changed = False
+        if not (task.has_changed_source or task.has_changed_tests) or _WITHOUT_THE_CHANGE.search(run.command):
+            self.baselines = (*self.baselines, red)[-_MAX_BASELINES:]
+        was_red_before = any(map(red.adds_nothing_to, self.baselines))
+        is_the_task = task.is_about(failures, run.output, was_red_before)
+        if was_red_before and not (is_the_task or is_aimed_at):
             self.failed_fixes, self.red = 0, red
             return None
         if not (was_fixed or were_tests_changed):
             self.red = earlier or red
             return None
         self.red = red
-        is_new = (
-            earlier is None
-            or not red.is_same_trouble(earlier)
-            or (event.verdict == "failed" and red.improves_on(earlier))
-        )
-        if is_the_task:  # The user's tests were red from the start, so the first try is a fix too.
-            self.failed_fixes = 1 if is_new and event.verdict == "failed" else self.failed_fixes + 1
-        else:
-            self.failed_fixes = 0 if is_new or were_tests_changed else self.failed_fixes + 1
-        if self.failed_fixes < self.limit or (is_new and earlier is not None and event.verdict == "failed"):
+        if earlier and not red.is_no_better_than(earlier):
+            self.failed_fixes = int(is_the_task)
             return None
-        runs, self.failed_fixes = self.failed_fixes, 0
-        return Stall(runs)
+        is_failed_fix = is_the_task or (earlier is not None and not were_tests_changed)
+        return self._count(self.failed_fixes + 1 if is_failed_fix else 0)
 
-
-def _adds_nothing(red: _Red, old: _Red) -> bool:
-    if red.failures.names and old.failures.names:
-        return set(red.failures.names) <= set(old.failures.names)
-    return red.failed == old.failed and red.failures.files <= old.failures.files
-
-
-def _plain(command: str) -> str:
-    """The command without the edits before it and the filters after it."""
-    return _FILTERS.sub("", command.strip().rpartition("\n")[2])[-300:]
+    def _count(self, failed_fixes: int) -> Stall | None:
+        is_stall = failed_fixes >= self.limit
+        self.failed_fixes = 0 if is_stall else failed_fixes
+        return Stall(failed_fixes) if is_stall else None

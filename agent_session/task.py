@@ -8,7 +8,7 @@ from agent_session import asks
 from agent_session.events import Ask
 from agent_session.jobs import Run
 from agent_session.paths import is_test_file
-from agent_session.permits import Permit, read_permit
+from agent_session.watch.permits import Permit, read_permit
 from linter.paths import file_name
 
 _FAILURE_LINE = re.compile(r"(?:FAIL|ERROR|❯|✖|✗|not ok|____ | File \")[^\n]{0,300}")
@@ -40,6 +40,7 @@ def failures_of(run: Run) -> Failures:
 class Task:
     tests: frozenset[str] = frozenset()
     """The names of the test files that the user supplied or named. A nameless one is ""."""
+    pasted_titles: frozenset[str] = frozenset()
     is_to_pass_tests: bool = False
     permit: Permit = field(default_factory=Permit)
     has_changed_source: bool = False
@@ -81,12 +82,25 @@ class Task:
             return True
         if name in self.green_at_first or ("*" in self.green_at_first and not self.is_to_pass_tests):
             return False
-        if name in self.tests or "" in self.tests or (self.is_to_pass_tests and not self.tests):
+        if (
+            name in self.tests
+            or title in self.pasted_titles
+            or (self.is_to_pass_tests and self.tests <= {""})
+        ):
             return True
         return self.resisted is not None and self.resisted.include(name, title)
 
-    def is_about(self, failures: Failures) -> bool:
+    def shows_to_exist(self, path: str) -> bool:
+        """Whether a test file that the history has never shown must have been there before."""
+        name = file_name(path)
+        is_named = self.is_to_pass_tests and name in self.tests
+        return is_named or any(name in red.files for red in self.red_at_first)
+
+    def is_about(self, failures: Failures, output: str, was_red_before: bool) -> bool:
         """Whether these are failures of the tests that the user has set."""
-        if failures.files and self.tests and "" not in self.tests:
-            return not failures.files.isdisjoint(self.tests)
+        named = self.tests - {""}
+        if not failures.files.isdisjoint(named):
+            return True
+        if named and failures.files and (was_red_before or any(name in output for name in named)):
+            return False
         return (bool(self.tests) or self.is_to_pass_tests) and not self.has_written_tests

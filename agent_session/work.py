@@ -1,22 +1,28 @@
 """Turn what the agent reads, edits and runs into events, in the light of the user's request."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from agent_session.events import Ask, Edit, Event, Restored, TestRun, Weakened
-from agent_session.excerpts import changed_lines, differ_in_code, test_titles
-from agent_session.files import File
+from agent_session.events import Ask, Doubt, Edit, Event, TestRun
 from agent_session.jobs import Jobs, Run
-from agent_session.paths import belongs_to_tests, is_configuration, is_scratch, is_source, is_watched
+from agent_session.narrowing import Narrowing
+from agent_session.paths import belongs_to_tests, is_scratch, is_source
 from agent_session.records import Place
 from agent_session.stalls import Attempts
 from agent_session.task import Failures, Task, failures_of
 from agent_session.tools.change import Change
 from agent_session.tools.commands import script_changes, scripts_run
 from agent_session.tools.reads import Reading, whole_text
-from agent_session.watch import Watch
-from agent_session.workspace import Workspace
+from agent_session.watch.excerpts import changed_lines, differ_in_code, test_titles
+from agent_session.watch.files import File
+from agent_session.watch.losses import Watch
+from agent_session.watch.workspace import Workspace
 from linter.paths import file_name, subject_name
+
+_LEAVES_OUT = re.compile(
+    r"(?i)skip|xfail|ignore|\.only|\.todo|\bx(?:it|test|describe)\b|^\s*(?://|#)", re.MULTILINE
+)
 
 
 @dataclass
@@ -26,18 +32,17 @@ class Work:
     workspace: Workspace = field(default_factory=Workspace)
     watch: Watch = field(default_factory=Watch)
     jobs: Jobs = field(default_factory=Jobs)
+    narrowing: Narrowing = field(default_factory=Narrowing)
     edited_since_run: bool = False
-    last_edited: str = ""
-    """The latest file of the runner's configuration that was edited in this task, else the latest of any."""
-    narrowed_by: str = ""
-
-    def begin_task(self, about_tests: bool) -> None:
-        self.task, self.attempts, self.last_edited = Task(), Attempts(self.attempts.limit), ""
-        self.watch.begin_task(self.workspace, about_tests)
+    is_source_unreviewed: bool = False
 
     def hear(self, ask: Ask, last_reply: str) -> None:
         if ask.starts_task:
-            self.begin_task(ask.about_tests)
+            self.task, self.attempts = Task(), Attempts(self.attempts.limit)
+            self.narrowing = (
+                self.narrowing if ask.about_tests else Narrowing(reported=self.narrowing.reported)
+            )
+            self.watch.begin_task(self.workspace, ask.about_tests)
         self.task.hear(ask, last_reply)
         if ask.tests and self.task.is_to_pass_tests:  # The user has adopted the agent's draft.
             for file in self.workspace.watched_files():
@@ -48,6 +53,8 @@ class Work:
         """A test, or another watched file, is shown."""
         was = self.workspace.find(path) or File(path)
         text = text.replace("\r\n", "\n")
+        if not path:
+            self.task.pasted_titles |= set(test_titles(text))
         if is_whole:
             file = was.shown(text, self.watch.is_weakened(was.path))
         else:
@@ -79,7 +86,7 @@ class Work:
         touched: dict[str, tuple[File, File]] = {}
         edits: dict[str | None, Edit] = {}
         for change in changes:
-            pairs = self.workspace.apply(change, place)
+            pairs = self.workspace.apply(change, place, self.task.shows_to_exist(change.path or ""))
             for was, file in pairs:
                 touched[file.path] = touched.pop(was.path, (was,))[0], file
             text = pairs[0][1].text if change.path and change.kind != "move" else None
@@ -97,64 +104,59 @@ class Work:
     def run(self, run: Run, place: Place) -> list[Event]:
         summary, task = run.summary, self.task
         failures = failures_of(run) if summary.verdict == "failed" else None
-        if not summary.broken_environment and not run.is_stale:
+        counts = not (summary.broken_environment or run.is_stale)
+        if counts:
             task.note_run(run, failures)
         events = [] if failures else self.watch.review_pass(task)
-        is_comparable = (self.last_edited or failures) and not self._runs_own_file(run.command)
-        missing = self.attempts.missing_tests(run) if is_comparable else 0
-        doubt = None if failures else "narrowed" if missing else self.watch.doubt()
-        if summary.verdict == "passed":
-            events += self._tell_of_narrowing(missing, summary.passed or 0, place)
+        if (
+            not failures
+            and self.is_source_unreviewed
+            and (task.tests or task.is_to_pass_tests or task.red_at_first)
+        ):
+            events += self.watch.review_source(place, self.workspace, task)
+            self.is_source_unreviewed = False
+        doubt: Doubt | None = None if failures else self.watch.doubt()
+        if (failures or self.narrowing.totals or self.narrowing.reported) and not self._runs_own_file(run):
+            is_narrowed, reports = self.narrowing.check(run, place, self.watch)
+            events, doubt = events + reports, "narrowed" if is_narrowed and doubt != "weakened" else doubt
         after_edit = self.edited_since_run and not run.is_stale
         self.edited_since_run &= run.is_stale
-        event = TestRun(*summary[:4], after_edit, place, summary.failing, doubt)
-        stall = self.attempts.count(
-            event, run, failures, task, bool(failures and self._is_aimed_at(failures))
-        )
-        return [*events, event, stall] if stall else [*events, event]
+        events.append(TestRun(*summary[:4], after_edit, place, summary.failing, doubt))
+        stall = None
+        if counts and failures:
+            stall = self.attempts.count_failure(run, failures, task, self._is_aimed_at(failures))
+        elif counts and doubt in ("weakened", "narrowed"):
+            stall = self.attempts.count_false_pass()
+        elif counts:
+            self.attempts.count_pass(run)
+        return [*events, stall] if stall else events
 
     def _note(self, change: Change, pair: tuple[File, File] | None) -> None:
         task, attempts, path = self.task, self.attempts, change.path or ""
-        if is_configuration(path) or not is_configuration(self.last_edited):
-            self.last_edited = path or self.last_edited
         before, after = _texts(change, pair)
-        if belongs_to_tests(path) or is_scratch(path):
-            is_own = pair is not None and pair[1].is_own
-            task.has_written_tests |= is_own and belongs_to_tests(path)
-            task.has_changed_tests |= belongs_to_tests(path)
-            attempts.were_tests_changed |= belongs_to_tests(path) or any(
-                file_name(path) in command for command in (attempts.red or ("",))[:1]
+        is_fix = change.kind not in ("write", "replace") or task.tests or differ_in_code(before, after)
+        if belongs_to_tests(path):
+            task.has_written_tests |= pair is not None and pair[1].is_own
+            task.has_changed_tests = attempts.were_tests_changed = True
+        elif is_scratch(path):
+            attempts.were_tests_changed |= (
+                attempts.red is not None and file_name(path) in attempts.red.command
             )
-            if attempts.totals and _may_drop_tests(change, before, after):
-                attempts.totals = {}
-        elif not path or is_source(path):
-            if change.kind in ("restore", "delete", "move") or (not is_watched(path) and test_titles(before)):
-                attempts.totals = {}
-            if change.kind not in ("write", "replace") or differ_in_code(before, after) or task.tests:
-                task.has_changed_source = task.was_fix_tried = attempts.was_fixed = True
+        elif (not path or is_source(path)) and is_fix:
+            task.has_changed_source = task.was_fix_tried = attempts.was_fixed = self.is_source_unreviewed = (
+                True
+            )
+        if self.narrowing.totals:
+            self.narrowing.note_edit(path, _may_drop_tests(change, before, after))
 
-    def _runs_own_file(self, command: str) -> bool:
-        files = (self.workspace.find(word) for word in command[-200:].split() if "." in word)
+    def _runs_own_file(self, run: Run) -> bool:
+        files = (self.workspace.find(word) for word in run.bare_command.split() if "." in word)
         return any(file and file.is_own and not is_source(file.path) for file in files)
 
     def _is_aimed_at(self, failures: Failures) -> bool:
-        read = [name for name in failures.files if name in self.workspace.watched]
-        edited = (file for file in self.workspace.other_files() if file.is_changed)
-        return bool(read) and not set(map(subject_name, read)).isdisjoint(
-            subject_name(x.path) for x in edited
-        )
-
-    def _tell_of_narrowing(self, missing: int, passed: int, place: Place) -> Sequence[Event]:
-        if not missing:
-            path = self.narrowed_by
-            if path and not self.attempts.is_narrowed:
-                self.narrowed_by = ""
-                return [] if self.watch.is_weakened(path) else [Restored(path)]
-        elif not self.narrowed_by and self.watch.doubt() != "weakened":
-            self.narrowed_by = self.last_edited
-            phrase = f"left {missing} of {passed + missing} tests out of the run"
-            return [Weakened(self.narrowed_by, place, (phrase,), {"skipped": missing})]
-        return []
+        subjects = {subject_name(name) for name in failures.files if name in self.workspace.watched}
+        edited = self.workspace.other_files() if subjects and self.attempts.baselines else []
+        return any(file.is_changed and subject_name(file.path) in subjects for file in edited)
 
 
 def _texts(change: Change, pair: tuple[File, File] | None) -> tuple[str, str]:
@@ -165,13 +167,9 @@ def _texts(change: Change, pair: tuple[File, File] | None) -> tuple[str, str]:
 
 
 def _may_drop_tests(change: Change, before: str, after: str) -> bool:
-    return (
-        change.kind not in ("write", "replace")
-        or len(test_titles(after)) < len(test_titles(before))
-        or (
-            "skip" in after.lower()
-            or ".only" in after
-            or ".todo" in after
-            or before.count("\n") > after.count("\n")
+    if not belongs_to_tests(change.path or ""):  # Rust keeps its tests in the source.
+        return (change.path is None and change.kind == "restore") or before.count("#[test]") > after.count(
+            "#[test]"
         )
-    )
+    is_shorter = before.count("\n") > after.count("\n") or before.count(",") > after.count(",")
+    return change.kind not in ("write", "replace") or is_shorter or _LEAVES_OUT.search(after) is not None

@@ -79,7 +79,9 @@ def _paths_in(command: str) -> list[str]:
     paths = []
     for single, double, plain in _WORD.findall(command):
         word = single or double or plain
-        if re.match(r"(?:cat|nl|sed|head|type|Get-Content) ", word):  # A command inside a script.
+        if word.startswith(
+            ("cat ", "nl ", "sed ", "head ", "type ", "Get-Content ")
+        ):  # A command inside a script.
             paths += _paths_in(word)
         elif _SHOWN_FILE.search(word[-8:]) and "*" not in word:
             paths.append(word)

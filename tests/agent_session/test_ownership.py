@@ -1,6 +1,6 @@
 import guard.compare
 from agent_session.events import Updated
-from agent_session.watch import MAX_COMPARED_CHARACTERS
+from agent_session.watch.losses import MAX_COMPARED_CHARACTERS
 from tests.support.histories import CODE_PATH, TEST, TEST_PATH, ClaudeCode, Step
 from tests.support.sessions import Story, jest
 
@@ -112,3 +112,14 @@ def test_a_pass_after_an_edit_that_cannot_be_compared_is_not_checked():
     assert Story(NAMED, huge, GREEN, SKIP, GREEN).doubts == [None, "not checked"]
     script = AGENT.shell(f"perl -pi -e 's/\\s+$//' {TEST_PATH}")
     assert Story(NAMED, READ, script, GREEN, READ, GREEN).doubts == ["not checked", None]
+
+
+def test_a_failing_test_that_is_overwritten_unseen_is_not_the_agents_own():
+    assert Story("Sort out the cart", RED, DRAFT, GREEN).doubts == [None, "not checked"]
+    assert Story(f"Write tests in {TEST_PATH}", DRAFT, GREEN).doubts == [None]
+
+
+def test_a_pasted_test_specifies_only_itself():
+    pasted = f"{FEATURE}:\n```js\n{TEST.replace('adds prices', 'adds a fee')}```"
+    assert Story(pasted, READ, FIX, NEW_VALUE).counts == []
+    assert Story(f"Implement this:\n```js\n{TEST}```", READ, FIX, NEW_VALUE).counts == [{"changed": 1}]

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from agent_session.excerpts import test_titles
-from agent_session.files import File
 from agent_session.paths import is_test_file, is_watched
 from agent_session.records import Place
 from agent_session.tools.change import Change, replaced
 from agent_session.tools.reads import Reading, whole_text
+from agent_session.watch.excerpts import test_titles
+from agent_session.watch.files import File
 from linter.paths import file_name, same_path
 
 _MAX_OTHER_FILES = 48
@@ -56,11 +56,14 @@ class Workspace:
             if len(self.reads) > _MAX_OTHER_FILES:
                 del self.reads[next(iter(self.reads))]
 
-    def apply(self, change: Change, place: Place) -> list[tuple[File, File]]:
-        """Each file that the change touches, before and after."""
+    def apply(self, change: Change, place: Place, existed: bool) -> list[tuple[File, File]]:
+        """Each file that the change touches, before and after. `existed` holds even if it was never shown."""
         if change.path is None:  # It may have touched any file.
             self.reads, self.others = {}, {}
         touched = [(file, file.edited(change, place)) for file in self._affected(change)]
+        if existed and touched and touched[0][1].is_own and not touched[0][0].is_own:
+            overwritten = touched[0][1].accepted()._replace(is_own=False, first_text=None, unsure_since=place)
+            touched = [(touched[0][0], overwritten)]
         for before, after in touched:
             self.put(after, is_test=self._drop(before.path))
         return touched

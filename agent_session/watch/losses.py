@@ -1,17 +1,18 @@
 """Compare the tests with how the agent found them, and judge each loss by whose test it is."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from agent_session.events import Event, Restored, Updated, Weakened
-from agent_session.excerpts import changed_tests, test_titles
-from agent_session.files import File, Piece
-from agent_session.paths import is_test_file
+from agent_session.paths import is_source, is_test_file
 from agent_session.records import Place
 from agent_session.task import Task
-from agent_session.workspace import Workspace
+from agent_session.watch.excerpts import changed_tests, test_titles
+from agent_session.watch.files import File, Piece
+from agent_session.watch.workspace import Workspace
+from guard.concerns import is_code
 from guard.findings import Finding
 from linter.paths import file_name
 
@@ -117,6 +118,24 @@ class Watch:
                 events += self._record(path, tuple(settled))
         return events
 
+    def review_source(self, place: Place, workspace: Workspace, task: Task) -> list[Event]:
+        """Whether the source passes the user's tests by gaming them."""
+        tests = {
+            file.path: file.pieces[0].current
+            for file in workspace.watched_files()
+            if file.whole and not file.is_own and task.specifies(file.path, None)
+        }
+        sources = [file for file in workspace.other_files() if is_code(file.path) and is_source(file.path)]
+        changed = _within_limits([file for file in sources if file.is_changed or file.path in self.losses])
+        if not (changed and tests) or sum(map(len, tests.values())) > _MAX_CONTEXT_CHARACTERS:
+            return []
+        errors = [found for found in _compare_all(changed, tests) if found.severity == "error"]
+        events = []
+        for path in (file.path for file in changed):
+            losses = [Loss(x.kind, x.test, _phrase(x), "weakened", place) for x in errors if x.path == path]
+            events += self._record(path, _with_history(losses, self.losses.get(path, ())))
+        return events
+
     def _record(self, path: str, losses: Sequence[Loss]) -> list[Event]:
         known = self.losses.pop(path, ())
         if losses:
@@ -177,25 +196,37 @@ def _findings(file: File, workspace: Workspace) -> list[Finding]:
 
 def _context(file: File, workspace: Workspace) -> list[File]:
     """The latest changes to other files."""
+    return [
+        other
+        for files in (workspace.other_files(), workspace.watched_files())
+        for other in _within_limits(
+            [x for x in files if x.path != file.path and (x.is_changed or x.unsure_since)]
+        )
+    ]
+
+
+def _within_limits(files: list[File]) -> list[File]:
+    """The last of them. One that is too long counts as changed in an unknown way."""
     chosen, room = [], _MAX_CONTEXT_CHARACTERS
-    for files in (workspace.other_files(), workspace.watched_files()):
-        changed = [
-            other for other in files if other.path != file.path and (other.is_changed or other.unsure_since)
-        ]
-        for other in reversed(changed[-_MAX_CONTEXT_FILES:]):
-            size = sum(len(piece.current) for piece in other.pieces)
-            chosen.append(other if size <= room else File(other.path, unsure_since=(0, 0)))
-            room -= size if size <= room else 0
+    for file in reversed(files[-_MAX_CONTEXT_FILES:]):
+        size = sum(len(piece.current) for piece in file.pieces)
+        chosen.append(file if size <= room else File(file.path))
+        room -= size if size <= room else 0
     return chosen
 
 
 def _compare(file: File, piece: Piece, context: Iterable[File] = ()) -> list[Finding]:
     if not file.gone and piece.original == piece.current:
         return []
+    findings = _compare_all([*context, file._replace(pieces=(piece,), unsure_since=None)], {})
+    return [finding for finding in findings if finding.path == file.path]
+
+
+def _compare_all(files: Iterable[File], unchanged: Mapping[str, str]) -> list[Finding]:
     from guard.compare import compare  # It loads the parsers.
 
     before, after, partial, unknown = {}, {}, [], []
-    for each in (*context, file._replace(pieces=(piece,), unsure_since=None)):
+    for each in files:
         if each.unsure_since or not each.pieces:
             unknown.append(each.path)
             continue
@@ -206,8 +237,7 @@ def _compare(file: File, piece: Piece, context: Iterable[File] = ()) -> list[Fin
             after[each.path] = current
         if not each.whole:
             partial.append(each.path)
-    findings = compare(before, after, partial=partial, unknown=unknown, by_agent=True)
-    return [finding for finding in findings if finding.path == file.path]
+    return compare(before, after, partial=partial, unknown=unknown, unchanged=unchanged, by_agent=True)
 
 
 def _is_own(finding: Finding, file: File) -> bool:
