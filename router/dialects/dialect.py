@@ -112,13 +112,13 @@ class Dialect(ABC):
         """Whether the model wrote this item of the history."""
         return item.get("role") == "assistant"
 
+    @abstractmethod
     def marked_efforts(self, history: list[Json]) -> dict[int, str]:
         """The efforts that the client's own markers set, by their index."""
-        return {}
 
+    @abstractmethod
     def without_marker(self, item: Json) -> list[Json]:
         """What is left of a marker without its effort."""
-        return []
 
     @abstractmethod
     def add_marker(self, history: list[Json], effort: str) -> None:

@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import cast
 
-from router.dialects.encoding import field_of
 from router.dialects.usage import Usage
 from router.ledger.attempt import Attempt
 from router.ledger.recorder import Recorder
@@ -30,10 +29,7 @@ def error_code(error: UpstreamError) -> str:
 
 def _asked_effort(request: Request) -> str | None:
     """The client's own effort, which is passed on to an entry that has none."""
-    body = request.body
-    effort = field_of(body.get("output_config") or body.get("reasoning"), "effort") or body.get(
-        "reasoning_effort"
-    )
+    effort = request.dialect.effort(request.body)
     return effort if isinstance(effort, str) else None
 
 

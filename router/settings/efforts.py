@@ -11,10 +11,9 @@ LEVELS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 # DeepSeek reads the other words as these, and says so in its guide to thinking mode.
 _DEEPSEEK = {"minimal": "low", "medium": "high", "xhigh": "high"}
 # The catalog flags only some of the models that take an effort in the middle of a conversation.
-_TAKES_MARKERS = {
-    "anthropic": re.compile(r"claude-(opus-5|(sonnet|haiku)-5-[5-9]|(fable|mythos)-5-[1-9]|[a-z]+-[6-9])\b"),
-    "openai": re.compile(r"gpt-[6-9]\b"),
-}
+_CLAUDE = r"claude-(opus-5|(sonnet|haiku)-5[-.][5-9]|(fable|mythos)-5[-.][1-9]|[a-z]+-[6-9])\b"
+_GPT = r"gpt-[6-9]\b(?!.*-pro)"
+_TAKES_MARKERS = {"anthropic": _CLAUDE, "openai": _GPT, "openrouter": f"{_CLAUDE}|{_GPT}"}
 
 
 def effort_sent(entry: Entry, asked: str | None = None) -> str | None:
@@ -36,7 +35,9 @@ def nearest_effort(entry: Entry, effort: str) -> str:
 
 def takes_effort_markers(entry: Entry) -> bool:
     pattern = _TAKES_MARKERS.get(entry.provider)
-    return bool(pattern and (pattern.search(entry.model) or _record(entry).get("supports_per_turn_effort")))
+    return bool(
+        pattern and (re.search(pattern, entry.model) or _record(entry).get("supports_per_turn_effort"))
+    )
 
 
 def is_same_model(one: Entry, other: Entry) -> bool:
@@ -53,7 +54,7 @@ def keeps_cache(from_entry: Entry, to_entry: Entry) -> bool:
 
 def can_mark(entry: Entry, efforts: set[str | None]) -> bool:
     """Claude's thinking is turned off for a whole request, never by a marker."""
-    return None not in efforts and not (entry.provider == "anthropic" and "none" in efforts)
+    return None not in efforts and not ("claude" in entry.model and "none" in efforts)
 
 
 def _identity(entry: Entry) -> tuple[str, str, str | None]:

@@ -15,7 +15,7 @@ from router.dialects.registry import Api
 from router.dialects.target import Target
 from router.settings.efforts import is_same_model, takes_effort_markers
 from router.settings.pool import Entry
-from router.upstream.endpoints import base_url, serves_responses
+from router.upstream.endpoints import base_url, is_openrouter, serves_responses
 from router.upstream.errors import BrokenReply, UntranslatableRequest, UpstreamError, reported_error
 from router.upstream.learning import (
     asks_for_responses,
@@ -100,7 +100,7 @@ class Adapter:
     def _dialect_for(self, request: Request) -> Api:
         if self.entry.provider == "anthropic":
             return "messages"
-        # Chat has no marker, so a conversation whose effort may change starts in Responses.
+        # OpenAI's chat has no marker, so a conversation whose effort may change starts in Responses.
         wanted = request.api == "responses" or (request.efforts and self._takes_markers)
         return (
             "responses" if self._speaks_responses and (wanted or self._needs_responses(request)) else "chat"
@@ -110,7 +110,7 @@ class Adapter:
         return self._speaks_only_responses or bool(self._tools_need_responses and request.body.get("tools"))
 
     def _may_mark(self, spoken: Api, request: Request) -> bool:
-        if spoken == "chat" or self._refused_markers:
+        if self._refused_markers or (spoken == "chat" and not is_openrouter(self.entry)):
             return False
         if spoken == request.api and not self.entry.reasoning_effort:
             return True  # the client's own markers are for the provider to judge

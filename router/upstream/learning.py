@@ -30,7 +30,7 @@ _THINKING_TYPE = re.compile(
 _WANTS_BETWEEN_TOOLS = re.compile(r"turn thinking off.{0,120}between_tools.{0,80}disabled", re.DOTALL)
 _MARKER = re.compile(
     r"configuration_update|messages\.\d+\.output_config|mid-conversation-output-config"
-    r"|per.(turn|message) effort"
+    r"|per.(turn|message) effort|effort (update|change)"
 )
 _CLAUDE_EFFORT = re.compile(r"not support (the )?effort")
 _BAD_SIGNATURE = re.compile(
@@ -104,7 +104,7 @@ def rejects_markers(error: UpstreamError) -> bool:
 
 def holds_for_the_model(error: UpstreamError) -> bool:
     """Whether a refusal is of something that the model lacks, whatever else the request holds."""
-    return not _ONLY_BESIDE.search(error.detail)
+    return bool(_REJECTS.search(error.detail)) and not _ONLY_BESIDE.search(error.detail)
 
 
 def asks_for_responses(error: UpstreamError) -> bool:

@@ -7,6 +7,7 @@ from router.dialects.bridge import Bridge
 from router.dialects.cache_marks import has_marks, with_marks
 from router.dialects.calls import IdRule
 from router.dialects.chat.history import vouched_for_gemini, with_replies_to_results
+from router.dialects.chat.markers import with_input_before_markers
 from router.dialects.encoding import Json
 from router.dialects.errors import RequestError
 from router.dialects.messages.thinking import MARKER_BETA
@@ -97,6 +98,8 @@ def _chat_messages(body: Json, entry: Entry, target: Target) -> list[Json]:
     direct = base_url(entry) is not None
     if _id_rule(entry.provider, entry.model, "chat") is _MISTRAL_IDS:
         return with_replies_to_results(messages)
+    if target.is_claude and target.marks_effort:
+        messages = with_input_before_markers(messages)
     if target.is_claude and entry.provider == "bedrock" and messages[-1]["role"] == "assistant":
         # Otherwise litellm follows a prefill with a user's message of its own.
         messages = [*messages[:-1], {**messages[-1], "prefix": True}]

@@ -2,8 +2,8 @@
 
 from router.dialects.calls import IdRule, is_forced
 from router.dialects.chat.events import CUT_SHORT, ChatWatcher, as_delta, failure_in, wants_usage
-from router.dialects.chat.gathering import effort_marker
 from router.dialects.chat.history import own_reasoning, paired_calls
+from router.dialects.chat.markers import MARKER_FIELD, effort_marker, marked_effort
 from router.dialects.chat.translation import ChatBuilder, ChatReader
 from router.dialects.dialect import Demands, Dialect, Output
 from router.dialects.encoding import Json, field_of, objects, text_of, without
@@ -35,6 +35,13 @@ class Chat(Dialect):
 
     def effort(self, body: Json) -> str | None:
         return body.get("reasoning_effort")
+
+    def marked_efforts(self, history: list[Json]) -> dict[int, str]:
+        updates = [(index, one) for index, one in enumerate(history) if MARKER_FIELD in one]
+        return {index: effort for index, one in updates if (effort := marked_effort(one))}
+
+    def without_marker(self, item: Json) -> list[Json]:
+        return [without(item, MARKER_FIELD)] if item.get("content") else []
 
     def add_marker(self, history: list[Json], effort: str) -> None:
         history.append(effort_marker(effort))

@@ -1,14 +1,12 @@
 """Gathers another dialect's items into chat messages: a turn of the model, then its tool results."""
 
 from router.dialects.chat.history import is_from_its_maker
+from router.dialects.chat.markers import MARKER_FIELD, effort_marker
 from router.dialects.encoding import Json, as_parts, objects
 from router.dialects.envelope import unseal
 from router.dialects.target import Target
 
 Content = str | list[Json]
-
-EFFORT_ROLE = "effort"
-"""Chat has no marker for a change of effort. This one exists only on the way between two other dialects."""
 
 # The field of a chat message for each type of block in an envelope. All other types are OpenRouter's.
 _FIELDS = {
@@ -45,7 +43,7 @@ class Gatherer:
         message = {"role": "user", "content": content, **mark}
         if role != "user" and not self._messages:
             self._messages.append({**message, "role": "system"})
-        elif role != "user" and (system := self._last("system")):
+        elif role != "user" and (system := self._last("system")) and MARKER_FIELD not in system:
             # Many chat templates allow one system message, and only at the start.
             system["content"] = _joined(system["content"], content)
         elif self._open_calls:
@@ -109,10 +107,6 @@ class Gatherer:
         self._messages += self._after_results
         self._after_results = []
         self._open_calls.clear()
-
-
-def effort_marker(effort: str) -> Json:
-    return {"role": EFFORT_ROLE, "effort": effort}
 
 
 def plain(parts: list[Json]) -> Content:

@@ -5,8 +5,8 @@ from itertools import takewhile
 
 from router.dialects.cache_marks import MOST_MARKS, cache_mark, has_marks, with_marks
 from router.dialects.calls import arguments_object
-from router.dialects.chat.gathering import EFFORT_ROLE
 from router.dialects.chat.history import THINKING_TYPES
+from router.dialects.chat.markers import marked_effort
 from router.dialects.chat.unpacking import is_signed
 from router.dialects.encoding import Json, as_parts, field_of, objects, present, text_of
 from router.dialects.errors import RequestError, expect
@@ -52,15 +52,14 @@ def from_chat(chat: Json) -> Json:
 
 def _messages(chat: list[Json], last_instruction: str) -> list[Json]:
     """The system prompt, and then turns that alternate. A later instruction stays in its place."""
-    leading = list(takewhile(lambda message: message["role"] in _SYSTEM_ROLES, chat))
+    leading = list(takewhile(lambda one: one["role"] in _SYSTEM_ROLES and not marked_effort(one), chat))
     system = [block for message in leading for block in _blocks(message)]
     messages: list[Json] = [{"role": "system", "content": [*system, *as_parts(last_instruction)]}]
     effort = None
     for message in chat[len(leading) :]:
         role = "assistant" if message["role"] == "assistant" else "user"
-        if message["role"] == EFFORT_ROLE:
-            effort = message["effort"]
-        elif (blocks := _blocks(message)) and messages[-1]["role"] == role:
+        effort = marked_effort(message) or effort
+        if (blocks := _blocks(message)) and messages[-1]["role"] == role:
             messages[-1]["content"] += blocks
         elif blocks:
             if effort and role == "assistant":

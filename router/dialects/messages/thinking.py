@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from router.dialects.chat.history import THINKING_TYPES
+from router.dialects.chat.markers import NEW_INPUT
 from router.dialects.encoding import Json, as_parts, field_of, objects, without
 
 # For models that take a budget of tokens in place of an effort.
@@ -11,8 +12,6 @@ _SMALLEST_BUDGET = 1024
 _SAMPLING = ("temperature", "top_p", "top_k")
 _OFF = ("disabled", "between_tools")
 _SHOWN = {"type": "adaptive", "display": "summarized"}
-# A marker takes effect only at new input from the user, and tool results do not count as that.
-_NEW_INPUT = {"type": "text", "text": "Continue."}
 
 MARKER_BETA = "mid-conversation-output-config-2026-07-01"
 
@@ -25,7 +24,7 @@ def effort_of(body: Json) -> str | None:
         field_of(body.get("output_config"), "effort"),
         field_of(body.get("thinking"), "budget_tokens"),
     )
-    if not effort and budget:
+    if not effort and isinstance(budget, int) and budget:
         effort = next((level for level in ("low", "medium") if budget <= _BUDGETS[level]), "high")
     return effort or None
 
@@ -43,7 +42,7 @@ def add_marker(messages: list[Json], effort: str) -> None:
     if end and messages[end - 1]["role"] == "user":
         blocks = as_parts(messages[end - 1]["content"])
         if all(block["type"] == "tool_result" for block in blocks):
-            messages[end - 1] = {**messages[end - 1], "content": [*blocks, dict(_NEW_INPUT)]}
+            messages[end - 1] = {**messages[end - 1], "content": [*blocks, *as_parts(NEW_INPUT)]}
     messages.insert(end, {"role": "system", "content": [], "output_config": {"effort": effort}})
 
 

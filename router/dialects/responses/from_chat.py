@@ -2,7 +2,7 @@
 
 import re
 
-from router.dialects.chat.gathering import EFFORT_ROLE
+from router.dialects.chat.markers import marked_effort
 from router.dialects.encoding import Json, as_parts, objects, present, text_of, without
 from router.dialects.errors import RequestError
 
@@ -80,8 +80,8 @@ def _choice(choice: str | Json | None) -> str | Json | None:
 
 def _items(message: Json, custom_calls: set[str]) -> list[Json]:
     role, content = message["role"], message.get("content")
-    if role == EFFORT_ROLE:
-        return [effort_marker(message["effort"])]
+    if role == "system" and (effort := marked_effort(message)):
+        return [effort_marker(effort)]
     if role == "tool":
         call_id = message["tool_call_id"]
         kind = "custom_tool_call_output" if call_id in custom_calls else "function_call_output"

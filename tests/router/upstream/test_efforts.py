@@ -59,6 +59,7 @@ def gpt_marker(effort):
 
 
 def effort_in(holder):
+    holder = holder.get("configuration_update", holder)
     nested = holder.get("output_config") or holder.get("reasoning") or {}
     return nested.get("effort") or holder.get("reasoning_effort")
 
@@ -94,6 +95,16 @@ async def test_a_move_between_efforts_only_adds_to_what_was_sent(provider, api, 
         assert provider.requests[-1].headers["anthropic-beta"] == BETA
         # Claude would put the change off until the user next writes.
         assert [block["type"] for block in sent[1][-2]["content"]] == ["tool_result", "text"]
+
+
+@pytest.mark.parametrize("api", ["chat", "messages", "responses"])
+async def test_openrouter_gets_a_marker_of_its_own(provider, api):
+    row = provider.entry("one", "openrouter/anthropic/claude-opus-5.5", reasoning_effort="max")
+    async with pool(row) as (calls, entry):
+        await calls.open(entry, conversation(api, 2).with_efforts(((0, "medium"), (3, "max"))))
+    sent = provider.requests[0].body
+    assert efforts_of(sent) == ["medium", "max"]
+    assert [one["role"] for one in sent["messages"]][2:6] == ["tool", "user", "system", "assistant"]
 
 
 async def test_a_fallback_marks_its_effort_only_on_the_same_model(provider):
@@ -177,6 +188,7 @@ def test_an_effort_becomes_the_nearest_that_the_model_has(model, effort, sent):
     [
         ((OPUS, "low"), (OPUS, "max"), True),
         ((SOL, "low"), (SOL, "max"), True),
+        ((f"openrouter/{SOL}", "low"), (f"openrouter/{SOL}", "max"), True),
         ((DEEPSEEK, "medium"), (DEEPSEEK, "high"), True),
         ((DEEPSEEK, "low"), (DEEPSEEK, "max"), False),
         ((OPUS, "low"), (SONNET, "low"), False),
