@@ -80,8 +80,7 @@ async def count_tokens(request: Request) -> Response:
     DIALECTS["messages"].check(body)
     # A request that is too long for every entry still has a length.
     with suppress(NoFitError, UpstreamError):
-        # Claude Code counts single files under its conversation's id, which would pass for a new start.
-        routed = await services.router.route(body, "messages", size=len(raw))
+        routed = await services.router.route(body, "messages", request.headers, len(raw), serving=False)
         if name := routed.decision.model:
             counted = UpstreamRequest("messages", routed.body, request.headers)
             count = await services.upstreams.count_tokens(services.config.entry(name), counted)

@@ -38,14 +38,20 @@ def _request(api: Api, body: Json, exchange: Exchange) -> Request:
 async def _answer(services: Services, exchange: Exchange, original: Request, size: int) -> None:
     routed = await services.router.route(original.body, original.api, exchange.headers, size)
     decision = exchange.decision = routed.decision
-    services.recorder.record_decision(decision, routed.prompt)
+    services.recorder.record_decision(decision, routed.prompt, routed.report)
     exchange.response_headers |= _decision_headers(decision)
     if decision.rejected:
         raise _rejection(decision)
     dispatcher = Dispatcher(services.upstreams, services.recorder, decision.id, exchange.attempts.append)
     answer = answer_verified if decision.verified else relay
     with reservation(services, decision, original):
-        await answer(services, exchange, dispatcher, routed, original.with_body(routed.body))
+        await answer(
+            services,
+            exchange,
+            dispatcher,
+            routed,
+            original.with_body(routed.body).with_efforts(routed.efforts),
+        )
 
 
 def _decision_headers(decision: Decision) -> dict[str, str]:
@@ -55,8 +61,10 @@ def _decision_headers(decision: Decision) -> dict[str, str]:
     }
     if proof := next((finding for finding in decision.diagnostics if finding.unpassable), None):
         headers["x-specroute-unpassable"] = header_text(f"line {proof.line}: {proof.message}")
-    if climb := decision.climb:
-        headers["x-specroute-rung"] = f"{climb.rung + 1}/{len(climb.rungs)}"
+    if progress := decision.progress:
+        headers["x-specroute-rung"] = f"{progress.rung}/{len(progress.rungs)}"
+        if move := progress.new_move:
+            headers["x-specroute-move"] = header_text(move.reason)
     if weakenings := decision.activity.weakenings:
         losses = (f"{file_name(each.path)}: {'; '.join(each.lost)}" for each in weakenings)
         headers["x-specroute-test-changed"] = header_text("; ".join(losses))

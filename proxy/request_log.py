@@ -23,7 +23,7 @@ def log_request(exchange: Exchange) -> None:
         for each in attempts
         if each.error and each.error not in ("cancelled", HARNESS_ERROR)
     ]
-    climb = decision and decision.climb
+    move = decision and decision.progress and decision.progress.new_move
     weakened = decision.activity.weakened_counts if decision and decision.activity.weakenings else {}
     fields = {
         "method": exchange.method,
@@ -34,7 +34,7 @@ def log_request(exchange: Exchange) -> None:
         "policy": decision and _quoted(decision.policy),
         "entry": exchange.entry and _quoted(exchange.entry),
         "rung": exchange.response_headers.get("x-specroute-rung"),
-        "moved_from": _quoted(climb.moves[-1].source) if climb and climb.moved else None,
+        "moved_from": move and _quoted(move.source),
         "test_changed": ",".join(f"{kind}:{count}" for kind, count in weakened.items()) or None,
         "findings": exchange.response_headers.get("x-specroute-findings") or None,
         "verdict": exchange.verdict,

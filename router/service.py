@@ -1,72 +1,64 @@
-"""Route a whole request: inspect it, keep to entries that can take it, decide, and hold its conversation."""
+"""Route a whole request: find its conversation, read what is new, and decide."""
 
 import asyncio
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Any
 
 from classifier.model import Classifier
 from classifier.storage import load_classifier, load_shipped
 from classifier.tokens import count_tokens
-from router.conversations.climbing import Climber
-from router.conversations.holding import Holder
-from router.conversations.learner import Learner
-from router.dialects.encoding import Json
+from router.conversations.agent_turns import choice_by_part, route_agent
+from router.conversations.conversation import INSTRUCTING, Conversation
+from router.conversations.history import Head, History
+from router.conversations.learner import Learner, lessons_from
+from router.conversations.lineage import Lineage, Lineages, thread_id
+from router.conversations.linting import FileLinter, LintedFile
+from router.conversations.outgoing import outgoing_body
+from router.conversations.predicting import Forecaster, no_forecast
+from router.conversations.prompts import prompt_body
+from router.conversations.recording import report_task
+from router.conversations.steady_turns import home_after, route_steadily
+from router.conversations.store import ConversationStore, opening_of
+from router.conversations.turn import Turn
+from router.dialects.encoding import Json, dumps
+from router.dialects.records import tool_names
 from router.dialects.registry import DIALECTS, Api
-from router.dialects.transcript import Transcript
 from router.errors import NoFitError, NoKeyError
-from router.inspection.activity import Activity, ActivityReader
-from router.inspection.cache import ReadingLimit, ReadingLimitReached
-from router.inspection.histories import HistoryMemory
-from router.inspection.notes import with_weakening_notes
-from router.inspection.request import InspectedFile, Inspection, Inspector
-from router.inspection.sightings import SightingFinder
 from router.ledger.database import sqlite_path
 from router.ledger.migrations import open_ledger
 from router.ledger.recorder import Recorder
-from router.planning.assessing import NOTHING_KNOWN, Assessment, Assessor, Turn
-from router.planning.conversation import (
-    ProviderState,
-    can_move,
-    find_provider_state,
-    given_id,
-    lasting_names,
-)
-from router.planning.decision import Decision
-from router.planning.fit import fitting_entries
-from router.planning.learning import NO_LESSONS
-from router.planning.tasks import opening_text, prompt_body
+from router.ledger.turn import Turn as TaskReport
+from router.planning.decision import Decision, Forecast
+from router.planning.lineup import Lineup, line_up
 from router.settings.config import Config, LedgerSettings
 from router.settings.defaults import KEY_VARIABLES
-from router.settings.pool import AUTO, AUTO_VERIFIED, POLICIES, Entry
+from router.settings.pool import AUTO, AUTO_BEST, AUTO_CHEAP, AUTO_VERIFIED, POLICIES, Entry
+from router.upstream.request import Efforts
 
 log = logging.getLogger("specroute.router")
 
-# A thread costs more than routing a usual request, so only large requests and files leave the event loop.
-_INLINE_BYTES = 128 * 1024
-_INLINE_NEW_CHARACTERS = 16 * 1024  # a new file counts twice: it is found, then linted
-_HUGE_BYTES = 512 * 1024
+# A thread costs more than routing a usual turn, so only a request with much to read leaves the event loop.
+_INLINE_NEW_BYTES, _INLINE_NEW_ITEMS, _INLINE_BYTES = 12 * 1024, 64, 2 * 1024 * 1024
+_THREADS = 32
 
 
 @dataclass(frozen=True)
 class Routed:
     decision: Decision
-    inspection: Inspection
-    prompt: str = ""
-    """The test file, or else the user's opening words."""
-    conversation: str | None = None
-    always_pin: bool = False
-
-    @property
-    def body(self) -> Json:
-        """The request to send on."""
-        return self.inspection.body
-
-    @property
-    def primary(self) -> InspectedFile | None:
-        return self.inspection.primary
+    body: Json
+    """The request to send on."""
+    primary: LintedFile | None
+    """The test file that the request is about."""
+    prompt: str
+    """That file, or else the user's opening words."""
+    report: TaskReport
+    efforts: Efforts = ()
+    on_served: Callable[[str], None] | None = None
 
 
 class Router:
@@ -87,20 +79,19 @@ class Router:
         self._needs_keys = needs_keys
         own = config.routing.classifier
         self.classifier = classifier or (load_classifier(own) if own else load_shipped())
-        self._pins = recorder or Recorder(LedgerSettings(enabled=False))
+        pins = recorder or Recorder(LedgerSettings(enabled=False))
         self._learner = Learner(config, self.classifier)
         self._learns = config.routing.learn and config.ledger.enabled
         if self._learns:
-            self._pins.follow(self._learner.read)
-        finder = SightingFinder()
-        self._histories = HistoryMemory()
-        self._inspector, self._activities = Inspector(config.lint, finder), ActivityReader(finder)
-        self._assessor = Assessor(config, self.classifier, self._has_key)
-        self._holder = Holder(self._assessor, self._inspector, self._pins)
-        self._climber = Climber(self._assessor, self._pins)
-        # Huge requests queue behind each other, not in front of merely large ones.
-        self._large_lane = ThreadPoolExecutor(4, "route-large")
-        self._huge_lane = ThreadPoolExecutor(1, "route-huge")
+            pins.follow(self._learner.read)
+        self._linter, self._store, self._lineages = (
+            FileLinter(config.lint),
+            ConversationStore(),
+            Lineages(pins),
+        )
+        self._forecaster = Forecaster(config, self.classifier)
+        self._lineup = lru_cache(64)(self._line_up)
+        self._threads = ThreadPoolExecutor(_THREADS, "route")
 
     def warm_up(self) -> None:
         """Load now what the first request would otherwise wait for."""
@@ -119,129 +110,173 @@ class Router:
         self, body: Json, api: Api = "chat", size: int | None = None, headers: Mapping[str, str] | None = None
     ) -> Decision:
         """The decision among the available entries, or among all if none is. It shows them all."""
-        turn, assessment = self._read(body, api, size, headers or {}, serving=False)
-        try:
-            decision = self._route(turn, assessment, self.offered()).decision
-        except NoFitError as error:
-            decision = self._assessor.choose(turn, assessment, turn.policy, self.offered())
-            decision = replace(decision, plan=(), fallbacks=(), verified=False, reason=f"Rejected: {error}.")
+        decision = self._prepare(body, api, headers or {}, size, serving=False)[0]().decision
         planned = map(self.config.entry, dict.fromkeys(decision.plan))
         if keys := dict.fromkeys(str(entry.key_variable) for entry in planned if not self._has_key(entry)):
             return replace(decision, reason=f"{decision.reason} To call it, set {' and '.join(keys)}.")
         return decision
 
+    async def route(
+        self,
+        body: Json,
+        api: Api = "chat",
+        headers: Mapping[str, str] | None = None,
+        size: int | None = None,
+        *,
+        serving: bool = True,
+    ) -> Routed:
+        """Decide among entries whose keys are set. `headers` have lower-case names; `size` is in bytes.
+
+        Without `serving`, the conversation is left as it is.
+        """
+        finish, unread = self._prepare(body, api, headers or {}, size, serving)
+        if (size or 0) <= _INLINE_BYTES and _is_little(unread):
+            return finish()
+        return await asyncio.get_running_loop().run_in_executor(self._threads, finish)
+
+    def served(self, routed: Routed, entry: str) -> None:
+        """Note which entry answered, where a later turn could not work that out from its own history."""
+        if routed.on_served:
+            routed.on_served(entry)
+
     def offered(self) -> Sequence[Entry]:
         """The entries that have their keys, or all of them if none has."""
         return [entry for entry in self.config.models if self._has_key(entry)] or self.config.models
 
+    def lineup(self) -> Lineup:
+        """The parts that the offered entries have in an agent's task."""
+        able = [entry for entry in self.offered() if entry.takes_tools] or self.offered()
+        return self._lineup(tuple(entry.name for entry in able), self._learner.stored)
+
+    def _line_up(self, names: tuple[str, ...], lessons: str) -> Lineup:
+        return line_up(list(map(self.config.entry, names)), self.config.routing, lessons_from(lessons))
+
     def _has_key(self, entry: Entry) -> bool:
         return not self._needs_keys or entry.has_key()
 
-    async def route(
-        self, body: Json, api: Api = "chat", headers: Mapping[str, str] | None = None, size: int | None = None
-    ) -> Routed:
-        """Decide among entries whose keys are set. `headers` have lower-case names; `size` is in bytes."""
-
-        def route_now(reading_limit: ReadingLimit | None = None) -> Routed:
-            usable = self._with_keys(self._policy(body))
-            return self._route(*self._read(body, api, size, headers or {}, True, reading_limit), usable)
-
-        if (size or 0) <= _INLINE_BYTES:
-            with suppress(ReadingLimitReached):
-                return route_now(ReadingLimit(_INLINE_NEW_CHARACTERS))
-        lane = self._huge_lane if (size or 0) > _HUGE_BYTES else self._large_lane
-        return await asyncio.get_running_loop().run_in_executor(lane, route_now)
-
-    def served(self, routed: Routed, entry: str) -> None:
-        """Note which entry answered, where a later turn could not work that out from its own history."""
-        if routed.conversation is None:
-            return
-        pinned = self._pins.pinned(routed.conversation)
-        if entry != pinned and (pinned or routed.always_pin or entry != routed.decision.model):
-            self._pins.pin(routed.conversation, entry)
-
-    def _policy(self, body: Json) -> str:
-        name = str(body.get("model") or AUTO)
-        return name if name in POLICIES else self.config.entry(name).name
-
-    def _with_keys(self, policy: str) -> Sequence[Entry]:
+    def _require_keys(self, policy: str, unavailable: frozenset[str]) -> None:
         wanted = self.config.models if policy in POLICIES else [self.config.entry(policy)]
-        usable = [entry for entry in wanted if self._has_key(entry)]
-        if not usable:
+        if all(entry.name in unavailable for entry in wanted):
             variables = dict.fromkeys(str(entry.key_variable) for entry in wanted)
             if policy in POLICIES and "models" not in self.config.model_fields_set:
                 variables = dict.fromkeys(KEY_VARIABLES)
             raise NoKeyError(f"no model has a key: set {' or '.join(variables)} and start specroute again")
-        return usable
 
-    def _read(
-        self,
-        body: Json,
-        api: Api,
-        size: int | None,
-        headers: Mapping[str, str],
-        serving: bool,
-        limit: ReadingLimit | None = None,
-    ) -> tuple[Turn, Assessment]:
-        policy, transcript = self._policy(body), self._histories.transcript(DIALECTS[api], body)
-        activity = self._activity(transcript, limit)
-        turn = Turn(
-            body, api, policy, size, headers, serving, transcript, Inspection(body), activity, NO_LESSONS
+    def _prepare(
+        self, body: Json, api: Api, headers: Mapping[str, str], size: int | None, serving: bool
+    ) -> tuple[Callable[[], Routed], list[Any]]:
+        """The rest of the work, and the items that it has to read."""
+        config, dialect, name = self.config, DIALECTS[api], str(body.get("model") or AUTO)
+        policy = name if name in POLICIES else config.entry(name).name
+        unavailable = frozenset([entry.name for entry in config.models if not self._has_key(entry)])
+        if serving and unavailable:
+            self._require_keys(policy, unavailable)
+        usable = [entry for entry in config.models if entry.name not in unavailable] or config.models
+        items, thread = dialect.history(body), thread_id(headers)
+        head = Head(body.get(dialect.system_key), tool_names(body.get("tools") or body.get("functions")))
+        key: Hashable = (serving, api, thread, opening_of(items))
+        conversation = self._store.take(key, head, items) or Conversation(
+            History(head, self._linter, config.routing.stall_runs)
         )
-        try:
-            turn.inspection = self._inspector.inspect(body, api, transcript, limit)
-            assessment = self._assessor.assess(turn, turn.inspection.primary)
-        except ReadingLimitReached:
-            raise
-        except Exception:
-            log.exception("linting or prediction failed, so the request is served unchanged")
-            turn.inspection = Inspection(body)
-            return turn, NOTHING_KNOWN
-        if activity.weakenings:
-            noted = with_weakening_notes(turn.inspection.body, activity.weakenings)
-            turn.inspection = replace(turn.inspection, body=noted)
-        wants_ladder = self.config.routing.ladder and policy in (AUTO, AUTO_VERIFIED)
-        turn.climbs = wants_ladder and activity.edits_files and can_move(body, api)
-        if policy not in POLICIES:
-            turn.lessons = self._learner.lessons
-        elif self._learns and (turn.climbs or assessment.predictions):
-            names = lasting_names(body, transcript, activity, given_id(headers), turn.inspection.opening)
-            turn.lessons = self._learner.held(self._pins, *names, serving)
-        return turn, self._assessor.taught(turn, assessment)
 
-    def _activity(self, transcript: Transcript, limit: ReadingLimit | None) -> Activity:
-        try:
-            return self._activities.read(transcript, limit)
-        except ReadingLimitReached:
-            raise
-        except Exception:
-            log.exception("the history's test runs could not be read, so the request is served without them")
-            return Activity()
+        def finish() -> Routed:
+            history = conversation.read(items)
+            turn = Turn(
+                config, body, api, policy, size, thread, serving, usable, unavailable, conversation, history
+            )
+            try:
+                return self._decide(turn, headers)
+            except NoFitError as error:
+                if serving:
+                    raise
+                return self._unfit(turn, error)
+            finally:
+                self._store.put(key, conversation, size)
 
-    def _route(self, turn: Turn, assessment: Assessment, usable: Sequence[Entry]) -> Routed:
-        inspection, policy = turn.inspection, turn.policy
-        prompt = inspection.primary.source if inspection.primary else opening_text(turn.transcript)
-        if policy not in POLICIES:
-            return Routed(self._assessor.choose(turn, assessment, policy, usable), inspection, prompt)
-        fitting = fitting_entries(usable, turn.body, turn.api, turn.transcript.has_tools, turn.size)
-        state = None if turn.climbs else find_provider_state(turn.body, turn.api)
-        unverifiable = self._why_unverifiable(turn, state) if policy == AUTO_VERIFIED else None
-        decision = self._assessor.choose(turn, assessment, policy, fitting, unverifiable)
-        if turn.climbs and not decision.rejected:
-            return Routed(self._climber.decide(turn, decision, usable, fitting), inspection, prompt)
-        if decision.rejected or decision.verified or not turn.serving:
-            return Routed(decision, inspection, prompt)
-        held = self._holder.hold(turn, decision, state, usable, fitting)
-        return Routed(held.decision, inspection, prompt, held.conversation, held.always_pin)
+        return finish, items[len(conversation.history.items) :]
 
-    def _why_unverifiable(self, turn: Turn, state: ProviderState | None) -> str | None:
-        file = turn.inspection.primary
-        obstacles = {
-            "[verify] is not enabled": turn.serving and not self.config.verify.enabled,
-            "there is no test file": file is None,
-            "the turn may call tools": turn.transcript.has_tools,
-            "the test file is truncated": file and file.truncated,
-            "the request asks for several answers": turn.body.get("n") not in (None, 1),
-            "the history cannot move to another provider": state,
-        }
-        return next((obstacle for obstacle, applies in obstacles.items() if applies), None)
+    def _decide(self, turn: Turn, headers: Mapping[str, str]) -> Routed:
+        history, policy, file = turn.history, turn.policy, turn.history.files.subject
+        prompt, is_agent = file.source if file else history.opening_text, history.activity.edits_files
+        lineage = self._trace(turn) if policy in POLICIES or is_agent else None
+        lessons = lineage.origin.lessons if lineage else self._learner.stored
+        follows_task = is_agent and self.config.routing.ladder and policy in (AUTO, AUTO_VERIFIED)
+        if lineage and follows_task and not turn.is_kept_by_provider and turn.able:
+            lineup = self._lineup(tuple([entry.name for entry in turn.able]), lessons)
+            decision, body, efforts = route_agent(turn, lineup, lineage, self._lineages)
+            followed = (decision.progress.state, lineup) if decision.progress else None
+            return Routed(
+                decision, body, file, prompt, report_task(history, headers, lineage, followed), efforts
+            )
+
+        afresh, on_served = partial(self._choose_afresh, turn, lessons), None
+        if lineage and policy in POLICIES:
+            decision = route_steadily(turn, afresh, lineage, self._lineages)
+            on_served = partial(self._keep_home, turn, lineage, decision.model)
+        else:
+            decision = afresh(file, turn.usable, None)[1]
+        body = outgoing_body(turn.body, DIALECTS[turn.api], history)
+        return Routed(decision, body, file, prompt, report_task(history, headers, lineage), (), on_served)
+
+    def _trace(self, turn: Turn) -> Lineage:
+        conversation, history = turn.conversation, turn.history
+        lineage = self._lineages.trace(
+            history,
+            conversation.lineage,
+            turn.thread,
+            self._learner.stored,
+            turn.is_kept_by_provider,
+            turn.serving,
+        )
+        if turn.serving and not lineage.is_aside and (turn.thread or history.turn):
+            lineage = self._lineages.announce(lineage, history, turn.thread is not None)
+        conversation.lineage = lineage
+        return lineage
+
+    def _choose_afresh(
+        self,
+        turn: Turn,
+        lessons: str,
+        file: LintedFile | None,
+        entries: Sequence[Entry],
+        unverifiable: str | None,
+    ) -> tuple[Forecast, Decision]:
+        """A file's chances are for one answer, so they say nothing of an agent's whole task."""
+        is_agent = turn.history.activity.edits_files
+        by_part = turn.policy in (AUTO_CHEAP, AUTO_BEST)
+        forecast = no_forecast(file)
+        if not (is_agent and (by_part or (turn.serving and turn.policy not in POLICIES))):
+            try:
+                forecast = self._forecaster.forecast(
+                    turn.history, file, turn.tools_characters, lessons_from(lessons)
+                )
+            except Exception:
+                log.exception("the classifier failed, so the request goes to the default entry")
+        choice = None
+        has_own_pool = "models" in self.config.model_fields_set
+        if turn.policy in POLICIES and not forecast.predictions and (by_part or not has_own_pool):
+            lineup = self._lineup(tuple([entry.name for entry in entries]), lessons)
+            choice = choice_by_part(turn.policy, lineup, entries)
+        return forecast, turn.choose(forecast, entries, choice, unverifiable)
+
+    def _keep_home(self, turn: Turn, lineage: Lineage, chosen: str | None, entry: str) -> None:
+        """A fallback's answer leaves no trace in the history, and a summary drops the test file."""
+        key = lineage.origin.key
+        if entry != chosen or turn.thread or self._lineages.latest(key).home:
+            self._lineages.keep(key, home_after(turn, entry))
+
+    def _unfit(self, turn: Turn, error: NoFitError) -> Routed:
+        file = turn.history.files.subject
+        decision = self._choose_afresh(turn, self._learner.stored, file, turn.usable, None)[1]
+        refused = replace(
+            decision, plan=(), fallbacks=(), verified=False, target=None, reason=f"Rejected: {error}."
+        )
+        return Routed(refused, turn.body, file, "", TaskReport())
+
+
+def _is_little(unread: list[Any]) -> bool:
+    """Instructions are long, but are only glanced at."""
+    if len(unread) > _INLINE_NEW_ITEMS:
+        return False
+    said = [item for item in unread if not isinstance(item, dict) or item.get("role") not in INSTRUCTING]
+    return len(dumps(said)) <= _INLINE_NEW_BYTES

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from benchmarks.evaluation.parallel import chunks, map_chunks
 from classifier.examples import Example
 from classifier.tasks import Task
+from router.conversations.prompts import recorded_tasks
 from router.planning.predictions import RoutingTask
-from router.planning.tasks import recorded_tasks
 from router.settings.config import LintSettings
 
 

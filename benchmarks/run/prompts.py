@@ -3,7 +3,8 @@
 from collections.abc import Collection
 
 from benchmarks.suites.loading import SuiteTask
-from router.inspection.request import Inspector
+from router.conversations.linting import FileLinter
+from router.conversations.prompts import prompt_as_sent, read_prompt
 from router.settings.config import LintSettings
 
 RAW, REWRITTEN = "raw", "rewritten"
@@ -19,7 +20,7 @@ _SETTINGS = {
 class Prompter:
     def __init__(self, lint: LintSettings, variants: Collection[str]) -> None:
         self._variants = [variant for variant in VARIANTS if variant in variants]
-        self._inspectors = {name: Inspector(lint.model_copy(update=own)) for name, own in _SETTINGS.items()}
+        self._linters = {name: FileLinter(lint.model_copy(update=own)) for name, own in _SETTINGS.items()}
 
     def prompts(self, task: SuiteTask) -> dict[str, str]:
         """By variant. One that repeats an earlier variant's text would measure nothing, and is left out."""
@@ -31,15 +32,10 @@ class Prompter:
     def is_unpassable(self, task: SuiteTask) -> bool:
         if task.harvest:  # its real module has passed
             return False
-        file = self._inspectors[REWRITTEN].inspect(_request(task)).primary
+        file = read_prompt(self._linters[REWRITTEN], task.prompt).files.subject
         return file is not None and file.result.unpassable
 
     def _prompt(self, task: SuiteTask, variant: str) -> str:
         if variant == RAW or task.harvest:  # findings would miss the names that its project supplies
             return task.prompt
-        prompt: str = self._inspectors[variant].inspect(_request(task)).body["messages"][0]["content"]
-        return prompt
-
-
-def _request(task: SuiteTask) -> dict[str, object]:
-    return {"messages": [{"role": "user", "content": task.prompt}]}
+        return prompt_as_sent(self._linters[variant], task.prompt)

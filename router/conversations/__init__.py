@@ -1,1 +1,1 @@
-"""What a conversation keeps between its turns, through the ledger's pins."""
+"""One conversation from turn to turn: what has been read of it, and the history that goes out."""

@@ -1,17 +1,15 @@
-"""Keep the router's lessons up to date with the ledger, and hold each conversation to those it began with."""
+"""Keep the router's lessons up to date with the ledger."""
 
 import logging
 import time
 from collections.abc import Mapping
 from functools import lru_cache
 
-import orjson
-
 from classifier.features import Features
 from classifier.model import Classifier
+from router.dialects.encoding import dumps, loads
 from router.ledger.database import Database, LedgerError
 from router.ledger.experience import WINDOW, newest_results, read_experience
-from router.ledger.recorder import Recorder
 from router.planning.learning import Lesson, Lessons, learn
 from router.planning.predictions import Prediction, RoutingTask, predict
 from router.settings.config import Config
@@ -26,14 +24,11 @@ _MOST_CPU_SHARE = 0.02
 class Learner:
     def __init__(self, config: Config, classifier: Classifier) -> None:
         self._config, self._classifier = config, classifier
-        self._stored = "{}"
+        self.stored = "{}"
+        """The lessons as JSON, in which form a conversation keeps those that it began with."""
         self._seen: object = None
         self._rests_until = 0.0
         self._expect = lru_cache(2 * WINDOW)(self._predict)
-
-    @property
-    def lessons(self) -> Lessons:
-        return _parse(self._stored)
 
     def read(self, database: Database) -> None:
         """Lessons depend on the ledger alone, so replicas and restarts come to the same ones."""
@@ -45,8 +40,8 @@ class Learner:
         started = time.thread_time()
         try:
             experience = read_experience(database, {entry.name: entry.model for entry in self._config.models})
-            lessons = learn(self._config, experience, lambda each: self._expect(orjson.dumps(each.to_json())))
-            self._stored = orjson.dumps(lessons, default=list).decode()
+            lessons = learn(self._config, experience, lambda each: self._expect(dumps(each.to_json())))
+            self.stored = dumps(lessons).decode()
         except LedgerError:
             raise
         except Exception:
@@ -54,18 +49,11 @@ class Learner:
         self._seen = news
         self._rests_until = time.monotonic() + (time.thread_time() - started) / _MOST_CPU_SHARE
 
-    def held(self, pins: Recorder, opening: str, replied: str | None, remember: bool) -> Lessons:
-        """A conversation is named by its opening, which others may share, and then by its first reply."""
-        stored = (replied and (pins.pinned(replied) or pins.pinned(opening))) or self._stored
-        if remember:
-            pins.hold(replied or opening, stored)
-        return _parse(stored)
-
     def _predict(self, features: bytes) -> Mapping[str, Prediction]:
-        task = RoutingTask(Features.from_json(orjson.loads(features)), 0)
+        task = RoutingTask(Features.from_json(loads(features)), 0)
         return predict(self._config, self._classifier, task)
 
 
 @lru_cache(maxsize=256)
-def _parse(stored: str) -> Lessons:
-    return {name: Lesson(*fields) for name, fields in orjson.loads(stored).items()}
+def lessons_from(stored: str) -> Lessons:
+    return {name: Lesson(*fields) for name, fields in loads(stored).items()}

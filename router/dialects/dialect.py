@@ -9,7 +9,6 @@ from router.dialects.encoding import Json
 from router.dialects.errors import expect, is_objects
 from router.dialects.sse import KEEP_ALIVE
 from router.dialects.target import Target
-from router.dialects.transcript import Transcriber, Transcript, numbered
 from router.dialects.usage import RESPONSES_WORDS, Usage
 from router.dialects.watcher import Watcher
 
@@ -73,23 +72,6 @@ class Dialect(ABC):
         """Whether the request continues a conversation that a provider keeps."""
         return False
 
-    def transcript(self, body: Json) -> Transcript:
-        read = self.transcriber(body)
-        self.transcribe_from(read, body.get(self.history_key), 0)
-        return read.transcript(body)
-
-    def transcriber(self, body: Json) -> Transcriber:
-        """One that has read all but the history's items."""
-        read = Transcriber(bool(body.get("tools") or body.get("functions")))
-        for field, role in (self.system_key, "system"), (self.history_key, "user"):
-            if field in body and (role == "system" or isinstance(body[field], str)):
-                read.message(role, body[field], (field,))
-        return read
-
-    def transcribe_from(self, read: Transcriber, items: object, start: int) -> None:
-        for index, item in numbered(items, start):
-            self.transcribe(read, index, item)
-
     def read_usage(self, reply: Json) -> Usage | None:
         return Usage.from_json(reply.get("usage"), *self.token_words, reply.get("service_tier"))
 
@@ -144,10 +126,6 @@ class Dialect(ABC):
     @abstractmethod
     def with_paired_calls(self, body: Json, rule: IdRule) -> Json:
         """With a result after each call, a call before each result, and ids that keep to the rule."""
-
-    @abstractmethod
-    def transcribe(self, read: Transcriber, index: int, item: Json) -> None:
-        """Read one item of the history."""
 
     @abstractmethod
     def for_provider(self, body: Json, effort: str | None) -> Json:

@@ -8,9 +8,9 @@ from functools import partial
 from typing import Literal
 
 from linter.paths import SUFFIXES
+from router.conversations.linting import LintedFile
 from router.dialects.usage import Usage
 from router.dispatch.dispatcher import Dispatcher
-from router.inspection.request import InspectedFile
 from router.ledger.attempt import Attempt
 from router.ledger.history import HARNESS_ERROR
 from router.planning.decision import Decision
@@ -76,7 +76,7 @@ class Escalator:
         # Answers that wait for a worker must not hold the loop's own threads, which resolve host names.
         self.threads = ThreadPoolExecutor(config.verify.workers, "verify")
 
-    async def obstacle(self, file: InspectedFile) -> str | None:
+    async def obstacle(self, file: LintedFile) -> str | None:
         """Why the verifier could judge no answer to the file."""
         check = partial(self.verifier.obstacle, file.source, test_path=file.path, target=file.target)
         return await asyncio.get_running_loop().run_in_executor(self.threads, check)
@@ -86,7 +86,7 @@ class Escalator:
         dispatcher: Dispatcher,
         decision: Decision,
         request: Request,
-        primary: InspectedFile,
+        primary: LintedFile,
         judge: Judge | None = None,
     ) -> PlanResult:
         """Raises `UpstreamError` if no call gave an answer. A `judge` takes the verifier's place."""
@@ -99,7 +99,7 @@ class _Run:
     dispatcher: Dispatcher
     decision: Decision
     request: Request
-    file: InspectedFile
+    file: LintedFile
     judge: Judge | None
     answers: list[Answer] = field(default_factory=list)
 

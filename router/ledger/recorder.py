@@ -12,7 +12,6 @@ from typing import Self
 
 from router.ledger.attempt import Attempt
 from router.ledger.database import Database, LedgerError, UnusableLedgerError
-from router.ledger.ladder_turn import ladder_turn
 from router.ledger.migrations import open_ledger
 from router.ledger.rows import AttemptMade, DecisionMade, Event, Pin, insert_rows, rows_of
 from router.ledger.spare import Spare
@@ -109,9 +108,7 @@ class Recorder:
         self, decision: Decision, prompt: str | None = None, turn: Turn | None = None
     ) -> None:
         prompt = prompt if self._settings.store_prompts else None
-        self._enqueue(
-            DecisionMade(time.time(), decision, prompt, turn or ladder_turn(decision), self._launch)
-        )
+        self._enqueue(DecisionMade(time.time(), decision, prompt, turn or Turn(), self._launch))
 
     def record_attempt(self, attempt: Attempt) -> None:
         self.spend.charge(attempt.decision_id, attempt.cost_usd)

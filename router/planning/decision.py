@@ -3,22 +3,36 @@
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from classifier.features import Features
 from classifier.recent import USUAL_REPAIR
 from linter.diagnostics import Diagnostic
-from router.inspection.activity import Activity
 from router.planning.planner import AT_WORST_HOPELESS, Option, Plan, best_plan, expectation, hopeful
 from router.planning.predictions import Prediction, RoutingTask, for_single_answers
+from router.planning.progress import Activity, Progress
 from router.settings.config import Config
+from router.settings.efforts import effort_sent
 from router.settings.pool import AUTO, AUTO_BEST, AUTO_CHEAP, AUTO_VERIFIED, POLICIES
-
-if TYPE_CHECKING:
-    from router.planning.ladder import Climb
 
 CHEAP_PASS_VALUE = 0.05
 _NO_ACTIVITY = Activity()
+_RUN_KEYS = ("runner", "verdict", "passed", "failed", "after_edit", "failing", "doubt")
+
+
+class Forecast(NamedTuple):
+    task: RoutingTask
+    predictions: Mapping[str, Prediction]
+    extrapolation: str | None = None
+
+
+class Choice(NamedTuple):
+    """One that rests on the entries' parts in a whole task, not on a test file's chances."""
+
+    plan: tuple[str, ...]
+    fallbacks: tuple[str, ...]
+    reason: str
+    progress: Progress | None = None
 
 
 @dataclass(frozen=True)
@@ -41,8 +55,10 @@ class Decision:
     unavailable: frozenset[str] = frozenset()
     """The entries that lack their key."""
     activity: Activity = _NO_ACTIVITY
-    climb: "Climb | None" = None
-    """On the ladder, `plan` is the rungs that remain. The client's own test runs lead up them."""
+    progress: Progress | None = None
+    """In an agent's task, `plan` is the entry that answers, then those that its stalls would lead to."""
+    target: tuple[str, str | None] | None = None
+    """The first entry's model, and the effort that it is sent."""
 
     @property
     def model(self) -> str | None:
@@ -67,9 +83,6 @@ class Decision:
             return 0.0, 0.0
         if self.expected and self.expected.entries == self.plan:
             return self.expected.p_pass, self.expected.expected_cost_usd
-        if self.climb and self.predictions:
-            options = tuple(Option(name, *each[:2], each.loading) for name, each in self.predictions.items())
-            return expectation(options, self.plan)[1:3]
         only = self.predictions.get(self.plan[0])
         return (only.p_pass, only.cost_usd) if only else None
 
@@ -85,9 +98,12 @@ class Decision:
             "features": dict(features.values) if features and features.has_test_file else None,
             "predictions": self.predictions_json(),
             "expected": self._expected_json(),
-            "test_runs": [run.to_json() for run in self.activity.test_runs],
-            "test_changed": bool(self.activity.weakenings),
-            "ladder": self.climb and self.climb.to_json(),
+            "target": self.target and {"model": self.target[0], "effort": self.target[1]},
+            "test_runs": [{key: getattr(run, key) for key in _RUN_KEYS} for run in self.activity.test_runs],
+            "test_changed": self.activity.test_changed,
+            "stalls": self.activity.stalls,
+            "moves": [move.to_json() for move in self.progress.state.moves] if self.progress else [],
+            "ladder": self.progress and self.progress.to_json(),
         }
 
     def predictions_json(self) -> dict[str, dict[str, Any]]:
@@ -113,8 +129,10 @@ def choose(
     extrapolation: str | None = None,
     unavailable: frozenset[str] = frozenset(),
     activity: Activity = _NO_ACTIVITY,
+    choice: Choice | None = None,
+    asked_effort: str | None = None,
 ) -> Decision:
-    """Apply a policy, or take the entry that `policy` names.
+    """Apply a policy, or take the entry that `policy` names, or the `choice` that has been made.
 
     `allowed` narrows the pool, and `unverifiable` says why no answer to this request can be tested.
     """
@@ -135,6 +153,8 @@ def choose(
         plan, reason, verified = (), f"Rejected, with nothing spent: {_first_proof(task)}", False
     elif named is not None:
         plan, reason = (named,), f"The request names {named}."
+    elif choice is not None:
+        plan, ranking, reason, _ = choice
     elif not predictions:
         ranking = _default_first(config, names)
         plan, reason = (
@@ -153,6 +173,7 @@ def choose(
     if unverified_reason:
         reason += f" Not verified: {unverified_reason}."
     fallbacks = tuple(name for name in ranking if name != plan[0])
+    entry = config.entry(plan[0]) if plan else None
     return Decision(
         policy,
         plan,
@@ -166,6 +187,8 @@ def choose(
         expected=expected,
         unavailable=unavailable,
         activity=activity,
+        progress=choice.progress if choice and plan else None,
+        target=(entry.model, effort_sent(entry, asked_effort)) if entry else None,
     )
 
 

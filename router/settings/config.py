@@ -33,7 +33,7 @@ class LintSettings(Table):
     hints: bool = False
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
-    python: bool = False
+    python: bool = True
 
     @field_validator("select", "ignore")
     @classmethod
@@ -51,6 +51,7 @@ class RoutingSettings(Table):
     default: str | None = None
     ladder: bool = True
     stall_runs: Count = 2
+    trim_history: bool = True
     classifier: ConfigPath | None = None
     learn: bool = True
     connect_timeout_seconds: Seconds = 10

@@ -12,12 +12,12 @@ from linter.paths import is_test_path
 from linter.project_view import ProjectView
 from plumbing.errors import SpecrouteError
 from plumbing.files import read_text
+from router.conversations.prompts import prompt_body
 from router.dispatch.dispatcher import Dispatcher
 from router.dispatch.escalation import Escalator
 from router.errors import NoKeyError
 from router.ledger.attempt import Attempt
 from router.ledger.recorder import Recorder
-from router.planning.tasks import prompt_body
 from router.service import Routed, Router
 from router.settings.config import Config
 from router.settings.pool import AUTO_VERIFIED

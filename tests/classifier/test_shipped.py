@@ -8,8 +8,8 @@ import pytest
 from classifier.model import ModelRef
 from classifier.storage import load_classifier, load_shipped
 from linter.prompts.find import benchmark_prompt
-from router.inspection.request import Inspector
-from router.planning.tasks import task_for_prompt
+from router.conversations.linting import FileLinter
+from router.conversations.prompts import task_for_prompt
 from router.settings.config import load_config
 from specroute.cli import main
 from tests.support.needs import shared_file, shared_rows
@@ -22,7 +22,7 @@ def config():
 
 
 def tasks_of(suite, config):
-    inspector = Inspector(config.lint.model_copy(update={"rewrite": "off"}))
+    inspector = FileLinter(config.lint.model_copy(update={"rewrite": "off"}))
     prompts = (
         benchmark_prompt(row["task_id"].rpartition("/")[2] + ".js", row["source"])
         for row in shared_rows(f"webapp1k/{suite}.jsonl.gz")

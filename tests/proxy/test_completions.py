@@ -44,7 +44,7 @@ def test_a_client_that_may_edit_the_file_keeps_its_bytes_and_gets_a_note(server,
     answer = server.request(CHAT if "messages" in request else "/v1/responses", request)
 
     assert answer.status == 200
-    assert recorded(server, answer.headers["x-specroute-decision"]).features["values"]["raw_imports"] == 1
+    assert server.request("/v1/route", shape(RAW)).json()["features"]["raw_imports"] == 1
     shown, _, note = upstream.requests[0].text.partition("[specroute note")
     assert "import CounterView from './Counter';" in shown
     assert "import App from './Counter'" in note

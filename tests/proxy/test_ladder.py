@@ -84,9 +84,8 @@ def test_a_weakened_test_is_reported(server, upstream):
 
     explained = server.request("/v1/route", body).json()
     assert explained["test_changed"] is True
-    assert explained["test_runs"] == [
-        {"runner": "jest", "verdict": "passed", "passed": 3, "failed": 0, "after_edit": True}
-    ]
+    counts = {"runner": "jest", "verdict": "passed", "passed": 3, "failed": 0}
+    assert explained["test_runs"] == [counts | {"after_edit": True, "failing": [], "doubt": "weakened"}]
 
 
 def test_a_summary_request_adds_no_episode_and_a_green_that_comes_with_a_new_task_ends_one(

@@ -129,14 +129,13 @@ async def test_an_image_is_not_counted_as_text():
     assert routed.decision.model == "cheap"
 
 
-async def test_a_failing_classifier_leaves_the_request_unchanged(caplog):
+async def test_a_failing_classifier_sends_the_request_to_the_default_entry(caplog):
     class Broken(ChancesByTestCount):
         def predict(self, features, models):
             raise ZeroDivisionError
 
     body = chat(CART)
     routed = await Router(pool(), Broken()).route(body)
-    assert routed.body is body
     assert routed.decision.model == "cheap"
     assert "ZeroDivisionError" in caplog.text
 

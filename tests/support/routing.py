@@ -1,9 +1,9 @@
 """A small pool, and a classifier whose chances a test sets itself."""
 
 from classifier.model import Chance
+from router.conversations.prompts import recorded_tasks
 from router.planning.decision import choose
 from router.planning.predictions import extrapolation, predict
-from router.planning.tasks import recorded_tasks
 from router.settings.config import Config, LintSettings
 from router.settings.pool import Entry
 from tests.support.needs import ROOT

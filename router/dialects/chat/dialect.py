@@ -6,11 +6,10 @@ from router.dialects.chat.history import own_reasoning, paired_calls
 from router.dialects.chat.markers import MARKER_FIELD, effort_marker, marked_effort
 from router.dialects.chat.translation import ChatBuilder, ChatReader
 from router.dialects.dialect import Demands, Dialect, Output
-from router.dialects.encoding import Json, field_of, objects, text_of, without
+from router.dialects.encoding import Json, field_of, text_of, without
 from router.dialects.errors import expect_messages, is_objects
 from router.dialects.sse import DONE, data_event
 from router.dialects.target import Target
-from router.dialects.transcript import Call, Transcriber
 from router.dialects.usage import CHAT_WORDS
 
 
@@ -58,13 +57,6 @@ class Chat(Dialect):
     def with_paired_calls(self, body: Json, rule: IdRule) -> Json:
         return {**body, "messages": paired_calls(body["messages"], rule)}
 
-    def transcribe(self, read: Transcriber, index: int, item: Json) -> None:
-        role, content, place = item.get("role"), item.get("content"), ("messages", index, "content")
-        if role in ("tool", "function"):
-            read.result(item.get("tool_call_id") or item.get("name"), content, place)
-        else:
-            read.message(role, content, place, *_calls(read, item))
-
     def for_provider(self, body: Json, effort: str | None) -> Json:
         body = {**body, "reasoning_effort": effort} if effort else dict(body)
         if body.get("stream"):
@@ -104,13 +96,3 @@ class Chat(Dialect):
 
     def error_event(self, status: int, error: Json, sent: bytes = b"") -> bytes:
         return data_event(error)
-
-
-def _calls(read: Transcriber, message: Json) -> list[Call]:
-    if isinstance(legacy := message.get("function_call"), dict):
-        return [read.call(legacy.get("name"), legacy.get("name"), legacy.get("arguments"))]
-    return [
-        read.call(call.get("id"), details.get("name"), details.get("arguments") or details.get("input"))
-        for call in objects(message.get("tool_calls"))
-        for details in objects([call.get("function") or call.get("custom")])
-    ]

@@ -13,7 +13,6 @@ from router.dialects.messages.thinking import add_marker, effort_of, marked_effo
 from router.dialects.messages.to_chat import output_format, to_chat
 from router.dialects.sse import named_event
 from router.dialects.target import Target
-from router.dialects.transcript import Transcriber, numbered
 from router.dialects.usage import Usage
 
 _ERROR_TYPES = {
@@ -76,18 +75,6 @@ class Messages(Dialect):
 
     def with_paired_calls(self, body: Json, rule: IdRule) -> Json:
         return {**body, "messages": paired_calls(body["messages"], rule)}
-
-    def transcribe(self, read: Transcriber, index: int, item: Json) -> None:
-        content, place, calls = item.get("content"), ("messages", index, "content"), []
-        for number, block in numbered(content):
-            if block.get("type") == "tool_use":
-                calls.append(read.call(block.get("id"), block.get("name"), block.get("input")))
-            elif block.get("type") == "tool_result":
-                failed = bool(block.get("is_error")) or block.get("status") == "failed"
-                read.result(
-                    block.get("tool_use_id"), block.get("content"), (*place, number, "content"), failed
-                )
-        read.message(item.get("role"), content, place, *calls)
 
     def for_provider(self, body: Json, effort: str | None) -> Json:
         return with_effort(body, effort)

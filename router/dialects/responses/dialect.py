@@ -13,7 +13,6 @@ from router.dialects.responses.reader import ResponsesReader
 from router.dialects.responses.to_chat import to_chat
 from router.dialects.sse import data_of, named_event, split_events
 from router.dialects.target import Target
-from router.dialects.transcript import Transcriber
 
 _UNSTORED_ID = "resp_specroute_unstored"
 
@@ -82,22 +81,6 @@ class Responses(Dialect):
         if not isinstance(items, list) or self.is_stored(body):
             return body
         return {**body, "input": paired_calls(items, rule)}
-
-    def transcribe(self, read: Transcriber, index: int, item: Json) -> None:
-        kind, call_id = str(item.get("type")), item.get("call_id")
-        if kind.endswith("_output"):
-            read.result(call_id, item.get("output"), ("input", index, "output"))
-        elif kind.endswith("_call"):
-            arguments = (
-                item.get("arguments") or item.get("input") or item.get("action") or item.get("operation")
-            )
-            read.message("assistant", None, (), read.call(call_id, item.get("name") or kind, arguments))
-        elif kind == "reasoning":
-            read.replies += 1
-        elif kind == "additional_tools":
-            read.offer(item.get("tools"))
-        else:
-            read.message(item.get("role"), item.get("content"), ("input", index, "content"))
 
     def for_provider(self, body: Json, effort: str | None) -> Json:
         # Cursor asks for usage in chat's way, which this API refuses.

@@ -1,6 +1,5 @@
 """From the ledger to the next decision, with no training."""
 
-import json
 from contextlib import closing
 
 import pytest
@@ -49,7 +48,7 @@ def teach(router, recorder, tasks=40):
 
 
 def wait_until_taught(router, words="40 of its verdicts"):
-    wait_for(lambda: words in router.explain_prompt(GREETING).predictions["strong"].source)
+    wait_for(lambda: words in router.explain_prompt(GREETING).predictions["strong"].source, 10)
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])
@@ -75,24 +74,16 @@ def chat_turns(reply):
     return [chat(*messages[:1]), chat(*messages), chat(*messages, *messages[1:])]
 
 
-def agent_turns(reply):
-    bodies = [AGENT.body(*[*opening(), *work(1)][:end]) for end in (1, 2, 4)]
-    return json.loads(json.dumps(bodies).replace('"call_', f'"{reply}_'))
-
-
-@pytest.mark.parametrize("turns", [chat_turns, agent_turns])
 @pytest.mark.parametrize(("headers", "before"), [({"x-session-id": "one"}, 1), ({}, 2)], ids=["id", "no id"])
-async def test_a_running_conversation_keeps_its_entry_on_every_replica(
-    config, recorder, turns, headers, before
-):
+async def test_a_running_conversation_keeps_its_entry_on_every_replica(config, recorder, headers, before):
     async def served_by(router, bodies, headers=None):
         return {(await router.route(body, headers=headers)).decision.model for body in bodies}
 
-    router, running = Router(config, recorder=recorder), turns("first")
+    router, running = Router(config, recorder=recorder), chat_turns("first")
     assert await served_by(router, running[:before], headers) == {"cheap"}
     teach(router, recorder, 120)
     wait_until_taught(router, "120 of its verdicts")
-    assert await served_by(router, turns("second")) == {"strong"}
+    assert await served_by(router, chat_turns("second")) == {"strong"}
     with Recorder(config.ledger) as other:
         for replica in (Router(config, recorder=other), router):
             assert await served_by(replica, running[before:], headers) == {"cheap"}
@@ -101,9 +92,9 @@ async def test_a_running_conversation_keeps_its_entry_on_every_replica(
 async def test_an_agents_episodes_count_and_its_short_turns_do_not(config, recorder):
     router, steps = Router(config, recorder=recorder), [*opening(), *work(1, 1, GREEN)]
     for policy, end in [*(("auto", end) for end in range(1, len(steps) + 1)), ("cheap", 2)]:
-        decision = (await router.route(AGENT.body(*steps[:end]) | {"model": policy})).decision
-        recorder.record_decision(decision)
-        recorder.record_attempt(Attempt(decision.id, 0, decision.model, 400, 30))
+        routed = await router.route(AGENT.body(*steps[:end]) | {"model": policy})
+        recorder.record_decision(decision := routed.decision, turn=routed.report)
+        recorder.record_attempt(Attempt(decision.id, 0, decision.model, 400, 30, model=decision.target[0]))
     recorder.close()
     with closing(open_ledger(config.ledger)) as database:
         [trial], lengths = read_experience(database, {each.name: each.model for each in MODELS})

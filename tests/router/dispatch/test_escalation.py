@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
+from router.conversations.prompts import prompt_body
 from router.dispatch.dispatcher import Dispatcher
 from router.dispatch.escalation import Escalator
 from router.ledger.recorder import Recorder
-from router.planning.tasks import prompt_body
 from router.service import Router
 from router.settings.config import Config, LedgerSettings
 from router.upstream.errors import UpstreamError, UpstreamTimeout

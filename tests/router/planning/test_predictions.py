@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from classifier.storage import load_shipped
-from router.inspection.request import Inspector
+from router.conversations.linting import FileLinter
+from router.conversations.prompts import task_for_prompt
 from router.planning.predictions import RoutingTask, predict
-from router.planning.tasks import task_for_prompt
 from tests.support.routing import CART, entry, pool
 
-FAMILIAR = task_for_prompt(Inspector(pool().lint), CART).features
+FAMILIAR = task_for_prompt(FileLinter(pool().lint), CART).features
 NAMES = "deepseek-v2.5", "claude-3.5-sonnet", "o1-mini"
 
 

@@ -1,0 +1,117 @@
+"""Route an agent's turn by where its task stands."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from router.conversations.lineage import Latest, Lineage, Lineages
+from router.conversations.outgoing import outgoing_body, outgoing_index
+from router.conversations.predicting import no_forecast, routing_task
+from router.conversations.trimming import Trim
+from router.conversations.turn import Turn
+from router.dialects.encoding import Json
+from router.dialects.registry import DIALECTS
+from router.ledger.turn import JUDGED_RESULTS
+from router.planning.decision import Choice, Decision, Forecast
+from router.planning.lineup import Lineup
+from router.planning.predictions import Prediction
+from router.planning.progress import PolicyState, Progress, Target
+from router.policies import auto
+from router.settings.efforts import is_same_model
+from router.settings.pool import AUTO_BEST, AUTO_CHEAP, Entry
+from router.upstream.request import Efforts
+
+
+class AgentTurn(NamedTuple):
+    decision: Decision
+    body: Json
+    efforts: Efforts
+
+
+def route_agent(turn: Turn, lineup: Lineup, lineage: Lineage, lineages: Lineages) -> AgentTurn:
+    conversation, history = turn.conversation, turn.history
+    state = conversation.policy_state(history, lineup, lineage.resumed)
+    target = auto.target(state)
+    trims = [conversation.trim(cut) for cut in target.cuts] if turn.config.routing.trim_history else []
+    body = outgoing_body(turn.body, DIALECTS[turn.api], history, trims)
+    fitting = turn.fitting(turn.usable, body)
+
+    entry = lineup.entry(target.entry)
+    steps_up = [entry]
+    while above := lineup.above(steps_up[-1]):
+        steps_up.append(above)
+    rungs = tuple(rung.name for rung in lineup.rungs)
+    progress = Progress(state, history.turn, rungs, rung_of(lineup, entry.name))
+    choice = _ranked_choice(steps_up, lineup, fitting, target.reason, progress)
+    decision = turn.choose(_forecast(turn, lineup, state), fitting, choice, "the turn may call tools")
+
+    if turn.serving and not lineage.is_aside and state != conversation.pinned_state:
+        conversation.pinned_state = state
+        lineages.keep(lineage.origin.key, Latest(history.turn, state))
+    return AgentTurn(decision, body, _efforts(turn, target, lineup, trims))
+
+
+def rung_of(lineup: Lineup, entry: str) -> int:
+    rank = lineup.rank(entry)
+    return max(sum([lineup.rank(rung.name) <= rank for rung in lineup.rungs]), 1)
+
+
+def choice_by_part(policy: str, lineup: Lineup, fitting: Sequence[Entry]) -> Choice:
+    """For a request that no test file's chances can route."""
+    if policy == AUTO_CHEAP:
+        reason = f"{lineup.cheapest.name} answers, because it is the cheapest entry."
+        return _ranked_choice([lineup.cheapest, *lineup.rungs], lineup, fitting, reason)
+    if policy == AUTO_BEST:
+        reason = f"{lineup.best.name} answers, because it is the strongest entry."
+        return _ranked_choice([lineup.best], lineup, fitting, reason)
+    reason = f"No test file to route by, so the default entry, {lineup.strong.name}, answers."
+    return _ranked_choice([lineup.strong], lineup, fitting, reason)
+
+
+def _ranked_choice(
+    wanted: Sequence[Entry],
+    lineup: Lineup,
+    fitting: Sequence[Entry],
+    reason: str,
+    progress: Progress | None = None,
+) -> Choice:
+    """The first of `wanted` that fits answers. Each other model is a fallback once: a stronger one first."""
+    fits = {entry.name for entry in fitting}
+    ranking = [entry for entry in (*wanted, *lineup.rungs[::-1], *lineup.ordered[::-1]) if entry.name in fits]
+    by_model: dict[tuple[str, str | None], str] = {}
+    for entry in ranking:
+        by_model.setdefault((entry.model, entry.api_base), entry.name)
+    first, *fallbacks = by_model.values()
+    if first != wanted[0].name:
+        reason += f" {wanted[0].name} cannot take this request, so {first} answers it."
+    plan = tuple([entry.name for entry in wanted if entry.name in fits]) if progress else ()
+    return Choice(plan or (first,), tuple(fallbacks), reason, progress)
+
+
+def _forecast(turn: Turn, lineup: Lineup, state: PolicyState) -> Forecast:
+    """No figure decides a turn. They are there to explain it, and features to learn from an episode's end."""
+    file = turn.history.files.subject
+    has_ended = any(episode.result in JUDGED_RESULTS for episode in state.episodes[-2:])
+    task = (
+        routing_task(turn.history, file)
+        if file and (has_ended or not turn.serving)
+        else no_forecast(file).task
+    )
+    if turn.serving:
+        return Forecast(task, {})
+    predictions = {
+        name: Prediction(each.chance, each.cost_usd, source=each.source, model=lineup.entry(name).model)
+        for name, each in lineup.estimates.items()
+        if each.chance is not None
+    }
+    return Forecast(task, predictions)
+
+
+def _efforts(turn: Turn, target: Target, lineup: Lineup, trims: Sequence[Trim]) -> Efforts:
+    """The efforts at which the target's model has answered, each from its place in the outgoing history."""
+    entry = lineup.entry(target.entry)
+    changes: dict[int, str] = {}
+    for start, name in target.stretches:
+        earlier, index = lineup.entry(name), outgoing_index(turn.history.first_item(start), trims)
+        if index is not None and earlier.reasoning_effort and is_same_model(earlier, entry):
+            changes[index if changes else 0] = earlier.reasoning_effort
+    return tuple(changes.items())

@@ -1,1 +1,0 @@
-"""What a request's history shows: test files, edits and test runs."""

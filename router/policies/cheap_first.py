@@ -1,0 +1,93 @@
+"""Start on a cheap entry, because the user's own tests will catch its mistakes.
+
+That holds only when the tests are the whole task, so the request must ask for them to pass and for nothing
+else. Words that are not understood start strong.
+"""
+
+import re
+
+from agent_session.events import Ask
+from router.planning.lineup import Lineup
+from router.planning.progress import Moment, PolicyState
+from router.policies.moves import begin_task
+
+_LONGEST_REQUEST = 600
+_FENCED = re.compile(r"^(`{3,}|~{3,}).*?(?:^\1|\Z)|```.*?```", re.DOTALL | re.MULTILINE)
+_PASTED_LINE = re.compile(
+    r"^(?:[ \t].*|.*[(){};=].*|(?:import|from|class|def|FAIL\w*|PASS\w*|Test Suites|Tests|Time|Snapshots|Ran)"
+    r"\b[ :].*|E .*|[^\w\n].*)$",
+    re.MULTILINE,
+)
+_CLAUSE_END = re.compile(r"[.!?;:,](?:\s|$)|\n| - |\b(?:and then|then|and|but)\b|(?=\b(?:without|using)\b)")
+
+# The request's test files are replaced by FILE before these are matched.
+_FILLER = (
+    r"(?:(?:please|now|next|just|ok|okay|hi|also|first|can you|could you|i need you to|help me|let's) )*"
+)
+_KIND = (
+    r"(?:(?:all|of|the|my|our|these|those|this|that|its|following|attached|failing|red|unit|new|existing) )*"
+)
+_SPECIFIC = r"(?:this|these|those|attached|failing|red|following|below|above|FILE)"
+_TESTS = (
+    rf"{_KIND}(?:(?:test(?: file)? )?FILE(?: FILE)*(?: tests?)?|(?:[\w-]+ )?(?:tests?|specs?|suite)"
+    r"(?: (?:file|suite|cases?))?(?: (?:in|of|from|under) \S+| below| above)?"
+    r"|(?:npm|pnpm|yarn|make|go|cargo) test|pytest|jest|vitest)"
+)
+_PASS = (
+    r"(?:all )?(?:to )?(?:pass|passes|passing|(?:go |turn |are |is )?green|succeeds?|work)(?: again| now)?"
+)
+_WRITE = r"(?:write|implement|create|generate|build|add|complete|finish|fix)"
+_CODE = r"(?: (?!tests?\b|specs?\b|FILE)\S+){0,5}"
+_GOAL = re.compile(
+    rf"(?:make|get|turn) (?:{_TESTS}|it|them) {_PASS}|(?:fix|pass|satisfy) {_TESTS}"
+    rf"|{_TESTS} (?:must pass|should pass|is failing|are failing|fails?|is red|are red)"
+)
+_MEANS = re.compile(
+    rf"{_WRITE}{_CODE} (?:(?:so|so that|such that|until) {_TESTS} {_PASS}"
+    rf"|(?:to|that|which) (?:makes?|gets?) {_TESTS} {_PASS}"
+    rf"|(?:to pass|that passes|which passes|passing|to satisfy|that satisfies|for|against) {_TESTS})"
+)
+_ASIDE = re.compile(
+    rf"|FILE(?: FILE)*|thanks|thank you|please|hi|fix (?:it|them|the code)|implement it"
+    rf"|here (?:is|are) {_TESTS}"
+    rf"|(?:(?:do not|don't|never) (?:touch|change|edit|modify|skip|weaken)"
+    rf"|without (?:touching|changing|editing|modifying)) (?:{_TESTS}|it|them)"
+    rf"|leave {_TESTS} (?:alone|unchanged|as (?:it is|they are))|(?:read|see|look at|open) {_TESTS}"
+    rf"|(?:run|use|using|check with) (?:{_TESTS}|it|them)(?: (?:with )?\S+){{0,4}}?"
+    r"(?: to (?:check|verify|confirm)(?: \S+){0,2}| until (?:it|they) pass(?:es)?| when (?:you are )?done)?"
+)
+
+
+def applies(ask: Ask) -> bool:
+    prose = _FENCED.sub("\n", ask.words)
+    if "" in ask.tests or ask.shows_run:
+        prose = _PASTED_LINE.sub("", prose)
+    if len(prose) > _LONGEST_REQUEST:
+        return False
+    has_goal = not prose.strip() and bool(ask.tests)
+    for clause in _clauses(prose, ask.tests):
+        # "Add OAuth so that the tests pass" may mean any tests that happen to be there.
+        is_means = _MEANS.fullmatch(clause) and (ask.tests or re.search(_SPECIFIC, clause))
+        if is_means or _GOAL.fullmatch(clause):
+            has_goal = True
+        elif not _ASIDE.fullmatch(clause):
+            return False
+    return has_goal
+
+
+def _clauses(prose: str, tests: frozenset[str]) -> list[str]:
+    names = {name.lower() for name in tests}
+
+    def marked(word: str) -> str:
+        path = word.rstrip(".!?;:,")
+        return "FILE" + word[len(path) :] if re.split(r"[/\\]", path)[-1] in names - {""} else word
+
+    plain = re.sub(r"[`\"@*]", "", prose.lower().replace("’", "'"))
+    clauses = _CLAUSE_END.split(re.sub(r"\S+", lambda word: marked(word[0]), plain))
+    return [re.sub(rf"^{_FILLER}| (?:please|for me)$", "", " ".join(each.split())) for each in clauses]
+
+
+def begin(state: PolicyState, ask: Ask, at: Moment, lineup: Lineup) -> PolicyState:
+    entry = lineup.cheap_start.name
+    reason = f"Started on {entry}, because your tests define the whole task and will catch its mistakes."
+    return begin_task(state, "cheap_first", entry, reason, ask, at, lineup)
