@@ -6,6 +6,7 @@ from linter.cli.discovery import discover
 from linter.paths import is_test_path, language_of
 from plumbing.errors import SpecrouteError
 from plumbing.files import FileError, read_file
+from router.solving.repository import Repository
 from router.verify.replies.code_signs import signs_for
 
 _TEST_FOLDERS = frozenset({"test", "tests", "spec", "__tests__"})
@@ -23,7 +24,8 @@ def find_tests(folder: Path) -> list[Path]:
             continue
         if is_test_path(path.name) or _declares_tests(path):
             tests.append(path)
-    return tests
+    ignored = Repository(folder.resolve()).ignored_among(path.resolve() for path in tests)
+    return [path for path in tests if path.resolve() not in ignored]
 
 
 def _declares_tests(path: Path) -> bool:

@@ -76,7 +76,7 @@ class Mask:
     def spoilt_secret(self, before: str, after: str) -> str | None:
         """The name or stand-in of a secret that `after` has lost to a value that the model made up."""
         if strays := set(_STAND_IN.findall(after)) - set(_STAND_IN.findall(before + self._task.source)):
-            return min(strays)
+            return str(min(strays))
         lost = {each.name for each in secrets_in(before) if each.name and each.value not in after}
         asked_for = before + self._task.source
         made_up = (each for each in secrets_in(after, stock=True) if each.value not in asked_for)

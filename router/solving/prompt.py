@@ -2,8 +2,8 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,22 +31,22 @@ class Prompt:
     text: str
     left_out: tuple[str, ...] = ()
     """What the budget had no room for."""
-    whole: frozenset[Path] = frozenset()
-    """The files that an answer may replace, since the model sees all of them."""
+    whole: Mapping[Path, str | None] = field(default_factory=dict)
+    """The files that an answer may replace, since the model sees all of them, as they read."""
 
 
 class _Part(NamedTuple):
     name: str
     forms: Sequence[str]
     """The fullest first."""
-    whole: Path | None = None
+    whole: Mapping[Path, str | None] | None = None
     """The file that the first form holds in whole."""
 
 
 def build_prompt(task: Task, now: Verdict | None, mask: Mask, budget: int = CONTEXT_TOKENS) -> Prompt:
     """`now` is the verdict on the code as it stands."""
     present = task.read(task.module)
-    sections, left_out, whole = [], [], {task.module}
+    sections, left_out, whole = [], [], {task.module: present}
     now = mask.hide_failures(now) if now and present is not None else None
     for part in _context(task, present, now):
         for form in part.forms:
@@ -54,7 +54,7 @@ def build_prompt(task: Task, now: Verdict | None, mask: Mask, budget: int = CONT
                 sections.append(form)
                 budget -= tokens
                 if part.whole and form is part.forms[0]:
-                    whole.add(part.whole)
+                    whole.update(part.whole)
                 break
         else:
             left_out.append(part.name)
@@ -67,7 +67,7 @@ def build_prompt(task: Task, now: Verdict | None, mask: Mask, budget: int = CONT
         if present is not None:
             files.append(_file(task, task.module, present, "The module as it is now"))
         text = "\n\n".join([request, *files, *sections, _FORMAT])
-    return Prompt(mask.hide(text), tuple(left_out), frozenset(whole))
+    return Prompt(mask.hide(text), tuple(left_out), whole)
 
 
 def _context(task: Task, present: str | None, now: Verdict | None) -> Iterator[_Part]:
@@ -93,9 +93,9 @@ def _context(task: Task, present: str | None, now: Verdict | None) -> Iterator[_
             for outline in outlines
             if outline
         ]
-        if is_named := task.name_of(path) in messages:
-            forms.insert(0, _file(task, path, task.read(path) or "", "A file that the failures name"))
-        yield _Part(task.name_of(path), forms, path if is_named else None)
+        if text := task.name_of(path) in messages and task.read(path):
+            forms.insert(0, _file(task, path, text, "A file that the failures name"))
+        yield _Part(task.name_of(path), forms, {path: text} if text else None)
     for path in dict.fromkeys(task.language.set_up(task.project, task.test)):
         if path != task.module and (text := task.read(path)):
             yield _Part(task.name_of(path), [_file(task, path, text, "Part of the tests' set-up")])

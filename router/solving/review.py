@@ -1,10 +1,11 @@
 """Judge an answer as a change to the project: it passes the test, loses no code and breaks no other test."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from plumbing.errors import SpecrouteError
 from router.solving.changes import Change, changes_of, on_disk
 from router.solving.masking import Mask
 from router.solving.other_tests import OtherTests
@@ -21,11 +22,13 @@ _NO_CHANGE = (
 
 class Review:
     def __init__(
-        self, task: Task, verifier: Verifier, mask: Mask, others: OtherTests, shown: Collection[Path]
+        self, task: Task, verifier: Verifier, mask: Mask, others: OtherTests, shown: Mapping[Path, str | None]
     ) -> None:
         """`shown` are the files that the model sees whole."""
         self._task, self._verifier, self._mask, self._others = task, verifier, mask, others
         self._shown = {path: on_disk(path) for path in shown}
+        if changed := next((path for path, text in shown.items() if task.read(path) != text), None):
+            raise SpecrouteError(f"{task.name_of(changed)} was changed while the prompt was made")
         self._judged: dict[tuple[tuple[str, str], ...], tuple[list[Change], list[Failure]]] = {}
 
     def changes(self, answer: Mapping[str, str]) -> list[Change]:

@@ -15,7 +15,7 @@ _ABOUT_A_SECRET = re.compile(
     r"|endpoint|path|file|env|var|regex|pattern|length|count|limit|rate|ttl|expiry|rounds|status|strength"
 )
 _PLAIN_KEY = re.compile(
-    r"sort|cache|storage|query|row|primary|foreign|data|item|event|field|group|hot|short|object|map|active"
+    r"sort|cache|stor(ag)?e|query|row|primary|foreign|data|item|event|field|group|hot|short|object|map"
 )
 # Hiding these would protect nothing, and garble the code that uses them as words.
 STOCK_VALUES = frozenset({"password", "postgres", "changeme", "include", "same-origin", "omit"})
@@ -48,6 +48,8 @@ _OWN_FORMS = (
 )
 # These find a key's first line, a whole line of .npmrc, an address that is no secret, and templates.
 _LEFT_OUT = ("PrivateKeyDetector", "NpmDetector", "IPPublicDetector", "BasicAuthDetector")
+# Some of the library's patterns take minutes on these.
+_LONG_RUN = re.compile(r" {8,}|(?<![\w=-])[\w=-]{4096,}")
 _REST_OF_A_KEY = re.compile(r"(?:\.?[\w-])*+")
 
 
@@ -89,8 +91,9 @@ def _names_a_secret(name: str) -> bool:
 
 
 def _by_form(text: str) -> Iterator[Secret]:
+    searched = _LONG_RUN.sub(lambda run: "\n" * len(run[0]), text)
     for pattern in _forms():
-        for found in pattern.finditer(text):
+        for found in pattern.finditer(searched):
             # A group at the start is the issuer's prefix; a later one is the secret within its context.
             group = found.lastindex if found.lastindex and found.start(found.lastindex) > found.start() else 0
             value = found[group].strip('"=: \n') if found[group][0] in '"=: \n' else found[group]
@@ -105,8 +108,7 @@ def _forms() -> list[re.Pattern[str]]:
     """Only the library's patterns are used: its own scan can call a key's issuer to try the key."""
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
-    plugins = [
-        each for each in get_mapping_from_secret_type_to_class().values() if each.__name__ not in _LEFT_OUT
-    ]
+    detectors: dict[str, type] = get_mapping_from_secret_type_to_class()
+    plugins = [each for each in detectors.values() if each.__name__ not in _LEFT_OUT]
     known = [pattern for plugin in plugins for pattern in getattr(plugin, "denylist", ())]
     return [*map(re.compile, _OWN_FORMS), *known]

@@ -135,6 +135,13 @@ def test_an_ignored_module_is_sent_only_if_it_is_named_and_is_never_written(solv
     assert (code, f"+{COUNT}" in summary["diff"], (shop / "src/cart.js").read_text()) == (0, True, USES_LOCAL)
 
 
+def test_a_folder_gives_no_test_that_the_users_own_git_settings_ignore(solve, shop, tmp_path):
+    write_files(tmp_path, {"ignore": "cart.test.js\n"})
+    git("config", "core.excludesFile", str(tmp_path / "ignore"))
+    git("rm", "--cached", TEST)
+    assert [each["test"] for each in solve("test", "--dry-run")[1]["results"]] == ["test/receipt.test.js"]
+
+
 def test_a_project_in_an_ignored_folder_of_another_repository_can_be_solved(solve, shop, tmp_path):
     (shop / ".git").rename(tmp_path / ".git")
     write_files(tmp_path, {".gitignore": "*\n"})

@@ -54,6 +54,7 @@ def test_a_secret_is_hidden_whole_and_comes_back(mask_of, code, secret):
         "fetch(url, { credentials: 'include', headers: { Authorization: `Bearer ${token}` } });",
         "const [password, setPassword] = useState(''); press({ key: 'Enter' });",
         "password = f'{salt}-{word}'\nmax_tokens = 4096\nurl = f'pg://me:{word}@db'",
+        pytest.param("password" + " " * 100_000 + "eyJ" * 30_000, id="long runs"),
         "expect(screen.getByLabelText('Password:')).toBe('shown');",
     ],
 )
