@@ -50,6 +50,7 @@ _OWN_FORMS = (
 _LEFT_OUT = ("PrivateKeyDetector", "NpmDetector", "IPPublicDetector", "BasicAuthDetector")
 # Some of the library's patterns take minutes on these.
 _LONG_RUN = re.compile(r" {8,}|(?<![\w=-])[\w=-]{4096,}")
+_AROUND_A_KEY = '"=: \t\r\n'
 _REST_OF_A_KEY = re.compile(r"(?:\.?[\w-])*+")
 
 
@@ -96,7 +97,8 @@ def _by_form(text: str) -> Iterator[Secret]:
         for found in pattern.finditer(searched):
             # A group at the start is the issuer's prefix; a later one is the secret within its context.
             group = found.lastindex if found.lastindex and found.start(found.lastindex) > found.start() else 0
-            value = found[group].strip('"=: \n') if found[group][0] in '"=: \n' else found[group]
+            value = text[slice(*found.span(group))]
+            value = value.strip(_AROUND_A_KEY) if value[0] in _AROUND_A_KEY else value
             start = text.index(value, found.start(group))
             rest = _REST_OF_A_KEY.match(text, start + len(value))
             if value:

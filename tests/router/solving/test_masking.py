@@ -36,6 +36,7 @@ def mask_of(tmp_path):
         ("open('redis://:@')".replace("@", "@\0cache"), "p$w!"),
         ("send('@')", "SG." + "a" * 22 + "." + "b" * 43),
         ("send('@')", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl"),
+        ("send(`@`)", f"-----BEGIN PRIVATE KEY-----\n{' ' * 12}bm90IGEga2V5\n-----END PRIVATE KEY-----"),
         ("send('@')", "ghp_" + "a1" * 18),
         ("send('@')", "sk-ant-api03-" + "a1" * 18),
     ],
