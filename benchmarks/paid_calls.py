@@ -18,7 +18,7 @@ from router.settings.config import Config
 from router.settings.pool import Entry
 from router.upstream.errors import NoCredit, NoSuchModel, UpstreamError
 from router.upstream.reply import Reply
-from router.upstream.request import Request
+from router.upstream.request import Efforts, Request
 from router.upstream.upstreams import Upstreams
 
 Key = TypeVar("Key")
@@ -35,6 +35,7 @@ class Call(Generic[Key]):
     entry: Entry
     messages: Sequence[Json]
     tools: Sequence[Json] = ()
+    efforts: Efforts = ()
 
     def input_tokens(self) -> int:
         return sum(map(count_tokens, self._texts()))
@@ -256,7 +257,7 @@ class BudgetedCaller:
         while True:
             await lane.take_turn(self._interval(call))
             try:
-                reply = await dispatcher.fetch([call.entry], Request("chat", body))
+                reply = await dispatcher.fetch([call.entry], Request("chat", body).with_efforts(call.efforts))
                 dispatcher.settle(reply)
                 return reply
             except UpstreamError as error:

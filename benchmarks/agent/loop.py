@@ -124,7 +124,7 @@ class AgentRunner(Runner):
         if routed.decision.model is None:
             return SpecrouteError(routed.decision.reason)
         entry = self._config.entry(routed.decision.model)
-        return await payer.make(Call(sample.key, entry, routed.body["messages"], TOOLS))
+        return await payer.make(Call(sample.key, entry, routed.body["messages"], TOOLS, routed.efforts))
 
 
 def _with_policies(jobs: Sequence[PlannedSample], config: Config) -> Iterator[PlannedSample]:

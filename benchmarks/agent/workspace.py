@@ -40,7 +40,7 @@ def opening_messages(task: SuiteTask, ordinary: bool = False) -> list[Json]:
         instructions += f" It is {task.path.name}."
         request = f"Build the feature that belongs in {_module(task)}."
     if task.harvest:
-        request += f" {_CONTEXT} shows the project around it."
+        instructions += f" {_CONTEXT} shows the project around it."
     return [{"role": "system", "content": instructions}, {"role": "user", "content": request}]
 
 
