@@ -9,6 +9,7 @@ import pytest
 from tests.proxy.helpers import metric, pool, recorded, send, streamed_text
 from tests.support.clients import TOOLS, UNPASSABLE, chat, user
 from tests.support.server import serve, toml
+from tests.support.upstream_calls import read_with_sdk
 from tests.support.upstreams import Fail, Hang, Say
 from tests.support.verifying import COUNTER_TEST, RIGHT_COUNTER, WRONG_COUNTER, need_verifier
 
@@ -172,3 +173,16 @@ def test_installing_holds_up_no_request_that_runs_no_tests(provider, upstream, t
             assert list((tmp_path / "cache").glob("installing-*"))
     finally:
         (tmp_path / "npm").unlink()
+
+
+def test_codex_gets_keep_alives_that_its_idle_timer_counts(verifying, upstream):
+    gate = threading.Event()
+    upstream.script(Say(RIGHT, gate=gate))
+    body = {"model": REQUEST["model"], "input": REQUEST["messages"], "stream": True, "store": False}
+    response = send(verifying, body, "/v1/responses").getresponse()
+
+    waiting = [response.readline() for _ in range(6)]
+    gate.set()
+
+    assert waiting[::3] == [b"event: response.created\n", b"event: response.in_progress\n"]
+    assert read_with_sdk("responses", b"".join(waiting) + response.read()).output_text == RIGHT
