@@ -10,15 +10,18 @@ Json = dict[str, Any]
 
 # An escaped backslash, or a whole pair, is matched only so that the search steps over it.
 _HALF_CHARACTER = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
+_NO_NUMBER = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def loads(data: bytes | str) -> Any:
+def loads(data: bytes | str, nan_as_null: bool = False) -> Any:
     """JavaScript leaves half an emoji where it cuts a text. A provider would refuse that on every turn."""
     try:
         return msgspec.json.decode(data)
     except ValueError:
         text = data.encode(errors="replace") if isinstance(data, str) else data
+        if nan_as_null:
+            text = _NO_NUMBER.sub(lambda found: found[1] or b"null", text)
         return msgspec.json.decode(_HALF_CHARACTER.sub(lambda found: found[1] or rb"\ufffd", text))
 
 
@@ -40,7 +43,7 @@ def _with_whole_characters(value: object) -> object:
 def load_object(data: bytes | str) -> Json | None:
     """The JSON object in `data`, or None if it holds anything else."""
     try:
-        value = loads(data)
+        value = loads(data, nan_as_null=True)  # a server in Python may write one into a sound answer
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
