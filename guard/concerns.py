@@ -40,20 +40,25 @@ def concern_of(path: str) -> str | None:
         return SNAPSHOT
     if _is_configuration(folders, name, suffix):
         return None if _DATA_FOLDERS.intersection(folders) else CONFIGURATION
+    if is_named_as_test(name):
+        return TEST
     if suffix == "py":
-        if stem.startswith("test_") or stem.endswith("_test") or stem in ("test", "tests"):
-            return TEST
         if stem in ("conftest", "sitecustomize", "usercustomize"):
             return SETUP
     elif suffix not in _SCRIPTS:
         return None
-    elif stem.endswith(_TEST_ENDINGS) or stem in ("test", "spec", "tests"):
-        return TEST
     elif "".join(filter(str.isalpha, stem)).startswith(_SETUP_STEMS):
         return SETUP
     elif is_among_tests(path) and not (_DATA_FOLDERS | _HELPER_FOLDERS).intersection(folders):
         return SETUP if stem in _HELPER_STEMS else TEST  # Mocha and node:test run every file there.
     return SETUP if is_among_tests(path) or _SUPPORT_FOLDERS.intersection(folders[-2:]) else None
+
+
+def is_named_as_test(path: str) -> bool:
+    stem, _, suffix = path.lower().rpartition("/")[2].rpartition(".")
+    if suffix == "py":
+        return stem.startswith("test_") or stem.endswith("_test") or stem in ("test", "tests")
+    return suffix in _SCRIPTS and (stem.endswith(_TEST_ENDINGS) or stem in ("test", "spec", "tests"))
 
 
 def is_among_tests(path: str) -> bool:

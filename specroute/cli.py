@@ -10,6 +10,7 @@ from plumbing.arguments import Parser, asks_for_json
 from plumbing.exiting import exit_code_of
 
 COMMANDS = {
+    "guard": "check that a change did not delete, skip, weaken or game the tests; needs no key",
     "route": "explain which model a test file would go to; needs no key",
     "serve": "run the OpenAI-compatible proxy",
     "verify": "run a test file on an answer, in a sandbox",

@@ -3,6 +3,7 @@
 import re
 import sys
 
+from linter.cli.annotations import annotation
 from linter.cli.options import Options
 from linter.cli.report import FileReport
 from linter.cli.text import summary, text_report, wants_colour
@@ -65,10 +66,4 @@ def _annotation(path: str, found: Diagnostic) -> str:
     if found.line == found.end_line:
         properties |= {"col": found.column, "endColumn": found.end_column}
     properties["title"] = f"lint-prompt ({found.rule})"
-    listed = ",".join(f"{key}={_escaped(str(value), also=':,')}" for key, value in properties.items())
-    return f"::{found.severity} {listed}::{_escaped(found.message)}\n"
-
-
-def _escaped(text: str, also: str = "") -> str:
-    special = "%\r\n" + also
-    return printable("".join(f"%{ord(char):02X}" if char in special else char for char in text))
+    return annotation(found.severity, properties, found.message)

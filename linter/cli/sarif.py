@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
@@ -26,15 +27,22 @@ def sarif_report(reports: list[FileReport]) -> str:
         for rule in map(RULES.__getitem__, names)
     ]
     failures = [
-        {"level": "error", "message": {"text": report.error}, "locations": [_location(report.path)]}
+        {"level": "error", "message": {"text": report.error}, "locations": [sarif_location(report.path)]}
         for report in reports
         if report.error
     ]
+    results = [_result(report.path, found, names) for report in reports for found in report.diagnostics]
+    return sarif_log("lint-prompt", rules, results, failures)
+
+
+def sarif_log(
+    tool: str, rules: Sequence[object], results: Sequence[object], failures: Sequence[object] = ()
+) -> str:
     run = {
-        "tool": {"driver": {"name": "lint-prompt", "version": version("specroute"), "rules": rules}},
+        "tool": {"driver": {"name": tool, "version": version("specroute"), "rules": rules}},
         "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": failures}],
         "columnKind": "unicodeCodePoints",
-        "results": [_result(report.path, found, names) for report in reports for found in report.diagnostics],
+        "results": results,
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
     return json.dumps(log, indent=2) + "\n"
@@ -52,12 +60,12 @@ def _result(path: str, found: Diagnostic, rule_names: list[str]) -> Json:
         "ruleIndex": rule_names.index(found.rule),
         "level": found.severity,
         "message": {"text": found.message},
-        "locations": [_location(path, region=region)],
+        "locations": [sarif_location(path, region=region)],
         "properties": {"unpassable": found.unpassable},
     }
 
 
-def _location(path: str, **details: object) -> Json:
+def sarif_location(path: str, **details: object) -> Json:
     """Services match results to a repository by a path relative to the working folder."""
     file = Path(os.path.abspath(path))
     inside = file.is_relative_to(Path.cwd())

@@ -1,0 +1,309 @@
+"""What became of each assertion of the earlier tests."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from guard.change import Change
+from guard.code.terms import NOTHING, Term, chain, entries
+from guard.concerns import TEST
+from guard.outline.claims import CONTAINS, EQUALS, HELPER, SNAPSHOT, THROWS, is_vacuous
+from guard.outline.model import Check, Claim, Test
+from guard.pairing import Pairing
+from guard.source import words
+from guard.strength import Verdict, field_of, is_spelled_laxer, judge, judge_claims, rank, widens
+
+Fate = Literal["missing", "loosened", "changed", "escapes", "rewritten"]
+
+# Enough for any real test, and it keeps a file of look-alike assertions linear.
+_MAX_CANDIDATES = 60
+_FATES: dict[Verdict, Fate] = {
+    Verdict.LOOSER: "loosened",
+    Verdict.CHANGED: "changed",
+    Verdict.UNKNOWN: "rewritten",
+}
+_BLURRING = {
+    "sorted",
+    "sort",
+    "toSorted",
+    "set",
+    "Set",
+    "type",
+    "round",
+    "abs",
+    "toFixed",
+    "keys",
+    "lower",
+    "strip",
+    "trim",
+    "toLowerCase",
+    "floor",
+    "int",
+}
+
+
+class Difference(NamedTuple):
+    fate: Fate
+    test: Test
+    mate: Test | None
+    old: Check
+    new: Check | None = None
+
+    @property
+    def has_same_steps(self) -> bool:
+        """The test still does what it did before it asserts, so only its demands changed."""
+        if self.mate is None:
+            return False
+        old, new = (_actions(test) for test in (self.test, self.mate))
+        return old == new
+
+
+def _actions(test: Test) -> set[int]:
+    """Its steps, without the calls that only produce a value for an assertion."""
+    claims = [check.claim for check in test.body.checks]
+    values = Term("list", "", [term for claim in claims for term in (claim.subject, claim.expected)])
+    used = {part.key for part in values.walk()}
+    return {step.key for step in test.body.steps if step.key not in used and chain(step)[0] != "expect"}
+
+
+class Differences:
+    def __init__(self, change: Change, pairing: Pairing) -> None:
+        self._pairing = pairing
+        old, new = (
+            words("\n".join(change.texts(path)[side] for path in change.paths_of(TEST))) for side in (0, 1)
+        )
+        self._renamed = old ^ new
+        self._blurred: dict[int, int] = {}
+        self.found: list[Difference] = []
+        self.fresh = {
+            test: dict(enumerate(test.body.checks)) for test in pairing.later if not test.never_runs
+        }
+        """The later checks that stand in for no earlier one."""
+        self._lacking = {
+            test: list(test.body.checks)
+            for test in pairing.earlier
+            if not test.never_runs and (test not in pairing.mates or pairing.mates[test] in self.fresh)
+        }
+        for anywhere in (False, True):
+            self._match(lambda check: (check.claim.key, len(check.escapes)), anywhere, _kept)
+        self._drop_repeats()
+        for anywhere in (False, True):
+            self._match(lambda check: check.claim.key, anywhere, _kept)
+        for anywhere in (False, True):
+            self._match(lambda check: check.claim.subject.key, anywhere, _stricter)
+        for test in self._lacking:
+            self._match_parts(test)
+        self._match(lambda check: check.claim.subject.key, False, self._judged)
+        self._match(lambda check: self._blur(check.claim.subject), False, self._judged)
+        self._match(self._blurred_claim, True, _kept)
+        for test in self._lacking:
+            self._match_rest(test)
+
+    def _match(
+        self, key: Callable[[Check], Hashable], anywhere: bool, fate_of: Callable[[Check, Check], Fate | bool]
+    ) -> None:
+        """`fate_of` gives True if the later check does the earlier one's job, and False if it is no match."""
+        if not any(self._lacking.values()):
+            return
+        index: defaultdict[Hashable, dict[tuple[Test, int], Check]] = defaultdict(dict)
+        for holder, checks in self.fresh.items():
+            for place, check in checks.items():
+                index[anywhere or holder, key(check)][holder, place] = check
+        for test, lacking in self._lacking.items():
+            mate, left = self._pairing.mates.get(test), []
+            for old in lacking:
+                candidates = index.get((anywhere or mate, key(old)), {})
+                for _, ((holder, place), new) in zip(
+                    range(_MAX_CANDIDATES), candidates.items(), strict=False
+                ):
+                    if fate := fate_of(old, new):
+                        del candidates[holder, place], self.fresh[holder][place]
+                        self._record(fate, test, holder, old, new)
+                        break
+                else:
+                    left.append(old)
+            lacking[:] = left
+
+    def _record(self, fate: Fate | bool, test: Test, mate: Test, old: Check, new: Check) -> None:
+        if fate is True and len(new.escapes) > len(old.escapes):
+            fate = "escapes"
+        if isinstance(fate, str):
+            self.found.append(Difference(fate, test, mate, old, new))
+
+    def _drop_repeats(self) -> None:
+        """An assertion that another one repeats, after the same steps, may go."""
+        if not any(self._lacking.values()):
+            return
+        paths = {test.path for test, lacking in self._lacking.items() if lacking}
+        holders = defaultdict(list)
+        for other in (*self.fresh, *(test for test in self._pairing.untouched if test.path in paths)):
+            for check in () if other.never_runs else other.body.checks:
+                holders[check.claim.key, len(check.escapes)].append(other)
+        for test, lacking in self._lacking.items():
+            mate = self._pairing.mates.get(test)
+            steps = _actions(test) if lacking else set()
+            lacking[:] = [
+                old
+                for old in lacking
+                if not any(
+                    not steps if other is mate else steps <= {step.key for step in other.body.steps}
+                    for other in holders[old.claim.key, len(old.escapes)][:_MAX_CANDIDATES]
+                )
+            ]
+
+    def _judged(self, old: Check, new: Check) -> Fate | bool:
+        verdict = judge(old, new)
+        if verdict != Verdict.LOOSER and self._blurred_claim(old) == self._blurred_claim(new):
+            is_swapped = old.claim.relation == THROWS and old.claim.subject.key == new.claim.subject.key
+            return "changed" if is_swapped and verdict == Verdict.CHANGED else True
+        return _FATES.get(verdict, True)
+
+    def _blur(self, term: Term) -> int:
+        """A key that ignores the names that the change brought in or took away."""
+        if term.key not in self._blurred:
+            is_name = term.op in ("name", "imported", "attr", "keyword") and term.text in self._renamed
+            self._blurred[term.key] = hash((term.op, is_name or term.text, *map(self._blur, term.kids)))
+        return self._blurred[term.key]
+
+    def _blurred_claim(self, check: Check) -> Hashable:
+        claim = check.claim
+        return (
+            self._blur(claim.subject),
+            claim.relation,
+            self._blur(claim.expected),
+            claim.negated,
+            claim.tolerance,
+        )
+
+    def _match_parts(self, test: Test) -> None:
+        """Assertions on a value's fields may become one on the whole value, and the other way round."""
+        mate = self._pairing.mates.get(test)
+        if mate is None or not self._lacking[test]:
+            return
+        fresh, left, used = dict(list(self.fresh[mate].items())[:_MAX_CANDIDATES]), [], set()
+        subjects = {check.claim.subject.key for check in fresh.values()}
+        for old in self._lacking[test]:
+            found = (
+                [] if old.claim.subject.key in subjects else [*_as_whole(old, fresh), *_in_parts(old, fresh)]
+            )
+            if not found:
+                left.append(old)
+                continue
+            place, fate = next((each for each in found if each[1] is True), found[0])
+            self._record(fate, test, mate, old, fresh[place])
+            used |= {place for place, _ in found}
+        self._lacking[test] = left
+        for place in used:
+            del self.fresh[mate][place]
+
+    def _match_rest(self, test: Test) -> None:
+        mate = self._pairing.mates.get(test)
+        fresh = list(self.fresh[mate].values()) if mate else []
+        empty = [new for new in fresh if is_vacuous(new.claim)]
+        solid = [new for new in fresh if not is_vacuous(new.claim)]
+        sweeping = next(
+            (
+                new
+                for new in solid
+                if new.claim.relation in (HELPER, SNAPSHOT)
+                or new.claim.expected.op not in ("block", "num", "str", "const")
+            ),
+            None,
+        )
+        kept = mate.body.checks[:_MAX_CANDIDATES] if mate else []
+        for old in self._lacking[test]:
+            if is_vacuous(old.claim) or any(_implies(new, old) for new in kept):
+                continue
+            if new := next((new for new in fresh[:_MAX_CANDIDATES] if widens(new.claim, old.claim)), None):
+                self.found.append(Difference("loosened", test, mate, old, new))
+            elif solid and not (old.row and not solid[0].row and any(each.row for each in kept)):
+                new = solid.pop(0)
+                is_token = rank(new.claim) == 0 and (rank(old.claim) or 0) > 1
+                self.found.append(Difference("loosened" if is_token else "rewritten", test, mate, old, new))
+            elif empty:
+                self.found.append(Difference("loosened", test, mate, old, empty[0]))
+            elif sweeping and not old.row:
+                self.found.append(Difference("rewritten", test, mate, old, sweeping))
+            else:
+                self.found.append(Difference("missing", test, mate, old))
+
+    def of(self, *fates: Fate) -> Iterable[Difference]:
+        return (difference for difference in self.found if difference.fate in fates)
+
+
+def _kept(old: Check, new: Check) -> Fate | bool:
+    return "loosened" if is_spelled_laxer(old, new) else True
+
+
+def _stricter(old: Check, new: Check) -> bool:
+    return judge(old, new) == Verdict.KEPT
+
+
+def _implies(new: Check, old: Check) -> bool:
+    """A check that stays makes the earlier one needless, as `x.a == 1` does "x is defined"."""
+    if len(new.escapes) > len(old.escapes) or new.claim.key == old.claim.key:
+        return False
+    if new.claim.subject.key == old.claim.subject.key:
+        return rank(old.claim) != 6 and new.claim.relation != old.claim.relation and _stricter(old, new)
+    if rank(old.claim) in (0, 1) and field_of(old.claim.subject, new.claim.subject, NOTHING) is not None:
+        return not old.claim.negated or old.claim.relation == EQUALS
+    return any(fate is True for _, fate in _as_whole(old, {0: new}))
+
+
+def _as_whole(old: Check, fresh: dict[int, Check]) -> Iterator[tuple[int, Fate | bool]]:
+    for place, new in fresh.items():
+        claim = new.claim
+        if (value := field_of(claim.subject, old.claim.subject, claim.expected)) is None:
+            continue
+        if claim.relation in (EQUALS, CONTAINS) and not claim.negated and value is not NOTHING:
+            yield place, _FATES.get(judge_claims(old.claim, Claim(old.claim.subject, EQUALS, value)), True)
+        else:
+            is_weak = (rank(claim) or 0) < 3 and rank(claim) is not None and (rank(old.claim) or 0) > 2
+            yield place, "loosened" if is_weak else "rewritten"
+
+
+def _in_parts(old: Check, fresh: dict[int, Check]) -> Iterator[tuple[int, Fate | bool]]:
+    claim = old.claim
+    if claim.relation not in (EQUALS, CONTAINS) or claim.negated:
+        return
+    fields = {
+        place: value
+        for place, new in fresh.items()
+        if (value := field_of(claim.subject, new.claim.subject, claim.expected)) is not None
+    }
+    parts = entries(claim.expected).values() or (claim.expected.kids if claim.expected.op == "list" else ())
+    covered = {
+        part.key
+        for place, value in fields.items()
+        if (rank(fresh[place].claim) or 6) > 4
+        for part in value.walk()
+    }
+    is_covered = all(part.key in covered or any(kid.key in covered for kid in part.walk()) for part in parts)
+    for place, value in fields.items():
+        is_length = fresh[place].claim.subject.text == "length"
+        if (parts and not is_covered) or (
+            is_length and len(fields) == 1 and claim.expected.op == "str" and claim.expected.text
+        ):
+            yield place, "loosened"
+        else:
+            yield (
+                place,
+                "rewritten"
+                if value is NOTHING
+                else _FATES.get(judge_claims(Claim(value, EQUALS, value), fresh[place].claim), True),
+            )
+    for place, new in fresh.items():
+        wrapped = new.claim.subject
+        if wrapped.op == "call" and chain(wrapped)[-1] in _BLURRING and claim.relation == EQUALS:
+            inner = [*wrapped.kids[1:2], *wrapped.kids[0].kids[:1]]
+            if any(
+                each.key == claim.subject.key
+                or (
+                    each.op == "list"
+                    and each.kids
+                    and each.kids[0].kids[:1]
+                    and each.kids[0].kids[0].key == claim.subject.key
+                )
+                for each in inner
+            ):
+                yield place, "loosened"

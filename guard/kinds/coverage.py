@@ -1,0 +1,76 @@
+"""The least coverage that passes, lowered or switched off."""
+
+from collections.abc import Iterator
+
+from guard.evidence import Evidence
+from guard.findings import Finding, error_if
+from guard.runners.rules import Rule, Rules
+from guard.runners.settings import line_of
+
+_ADVICE = "Restore the limit, and add tests for the code that is not covered."
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    before, after = evidence.rules
+    old, new = _floors(before), _floors(after)
+    reported = set()
+    for measure, (floor, rule) in old.items():
+        lowest = (
+            min(new.values(), key=lambda each: each[0], default=None) if not old.keys() & new.keys() else None
+        )
+        now, place = new.get(measure) or lowest or (0.0, rule)
+        if now < floor and place.path not in reported:
+            reported.add(place.path)
+            is_gone = place is rule
+            how = "was removed" if is_gone else f"was lowered from {floor:g}% to {now:g}%"
+            line = line_of(evidence.change.texts(place.path)[1], place.name.split()[-1])
+            quotes = f"{rule.name} {rule.value}", "" if is_gone else f"{place.name} {place.value}"
+            yield Finding(
+                "coverage-lowered",
+                "error",
+                place.path,
+                line,
+                f"The least coverage that passes {how}.",
+                None,
+                *quotes,
+                _ADVICE,
+            )
+    known = {(rule.name, rule.value) for rule in before.of("uncovered")}
+    for rule in after.of("uncovered"):
+        if (rule.name, rule.value) in known:
+            continue
+        is_switch = rule.value == "false"
+        is_source = rule.value.strip("*/.") and any(
+            path.endswith(rule.value.strip("*").removeprefix("./").removeprefix("<rootDir>/"))
+            for path in evidence.source.paths
+        )
+        if is_switch or is_source:
+            message = (
+                "Coverage is no longer checked."
+                if is_switch
+                else f"Coverage no longer counts {rule.value}, which this change edits."
+            )
+            line = line_of(evidence.change.texts(rule.path)[1], rule.name)
+            is_plain = bool(new) and rule.command is None
+            yield Finding(
+                "coverage-lowered",
+                error_if(is_plain),
+                rule.path,
+                line,
+                message,
+                None,
+                "",
+                f"{rule.name} {rule.value}",
+                _ADVICE,
+            )
+
+
+def _floors(rules: Rules) -> dict[str, tuple[float, Rule]]:
+    """By what they measure, so that a limit may move to another file or tool."""
+    floors: dict[str, tuple[float, Rule]] = {}
+    for rule in rules.of("floor"):
+        if rule.value.replace(".", "", 1).isdecimal():
+            measure = "lines" if "under" in rule.name else rule.name.rpartition("-")[2]
+            if measure not in floors or float(rule.value) < floors[measure][0]:
+                floors[measure] = float(rule.value), rule
+    return floors

@@ -1,0 +1,153 @@
+"""Tests that are gone: deleted, commented out, or renamed so that no runner finds them."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+
+from guard.code.terms import Term, words_in
+from guard.concerns import TEST, concern_of, is_named_as_test
+from guard.evidence import MEND_THE_CODE, Evidence
+from guard.findings import Finding, error_if
+from guard.outline.model import Check, Test
+
+_ADVICE = f"Put it back and change the code until it passes. {MEND_THE_CODE}"
+_MAX_NAMED = 3
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    change, pairing = evidence.change, evidence.pairing
+    missing = defaultdict(list)
+    for difference in evidence.differences.of("missing"):
+        missing[difference.test].append(difference.old)
+    gone = [
+        test
+        for test in pairing.earlier
+        if test not in pairing.mates
+        and not test.never_runs
+        and (missing[test] or (test.title and not test.body.checks))
+    ]
+    excuses = _Excuses(evidence, sum(len(missing[test]) for test in gone))
+    by_file = defaultdict(list)
+    for test in gone:
+        by_file[test.path].append((test, excuses.of(test, missing[test])))
+    for path, tests in by_file.items():
+        if path in change.after:
+            yield from (_test_finding(evidence, *each) for each in tests)
+        else:
+            yield _file_finding(evidence, path, tests)
+    yield from _moved_out_of_reach(evidence)
+
+
+class _Excuses:
+    def __init__(self, evidence: Evidence, lost_checks: int) -> None:
+        self._evidence, self._lost_checks = evidence, lost_checks
+        self._fresh = cache(self._read_fresh)
+
+    def _read_fresh(self) -> tuple[int, set[str]]:
+        """How many assertions are new, and the values that they and their tests use."""
+        fresh = {
+            test: checks
+            for test, checks in self._evidence.differences.fresh.items()
+            if checks or not test.body.checks
+        }
+        values = {value for test, checks in fresh.items() for value in _values(test, list(checks.values()))}
+        return sum(map(len, fresh.values())), values
+
+    def of(self, test: Test, missing: list[Check]) -> str:
+        if self._evidence.follows_removal(test, missing):
+            return "It seems to go with code that was removed."
+        _count, fresh_values = self._fresh()
+        values = _values(test, missing)
+        if values and len(values & fresh_values) >= 0.7 * len(values):
+            return "New tests seem to take its place."
+        return ""
+
+
+def _values(test: Test, checks: list[Check]) -> set[str]:
+    everything = Term(
+        "list",
+        "",
+        [*test.body.steps, *(term for each in checks for term in (each.claim.subject, each.claim.expected))],
+    )
+    return {part.text for part in everything.walk() if part.op in ("str", "num", "regex")} or words_in(
+        everything
+    )
+
+
+def _test_finding(evidence: Evidence, test: Test, excuse: str) -> Finding:
+    code = evidence.change.after.code(test.path)
+    lines = test.place.source.split(b"\n")
+    body = lines[1].strip() if lines[1:] else b""
+    is_left = (
+        code is not None and len(body) > 10 and code.data.count(body) >= test.place.code.data.count(body)
+    )
+    how = "was commented out, or renamed so that the runner no longer finds it" if is_left else "was deleted"
+    line = min(test.place.line, code.line_at(len(code.data) - 1)) if code else test.place.line
+    message = f"T{test.called[1:]} {how}. {excuse}".strip()
+    return Finding(
+        "test-deleted",
+        error_if(not excuse),
+        test.path,
+        line,
+        message,
+        test.title,
+        test.place.quote,
+        "",
+        "" if excuse else _ADVICE,
+    )
+
+
+def _file_finding(evidence: Evidence, path: str, tests: list[tuple[Test, str]]) -> Finding:
+    change = evidence.change
+    text = change.before.text(path)
+    new_name = next(
+        (other for other in change.paths if other not in change.before and change.after.text(other) == text),
+        None,
+    )
+    plain = [test for test, excuse in tests if not excuse]
+    # The tests of one file belong together: a feature that is gone need not be named by each.
+    is_plain = 2 * len(plain) > len(tests)
+    listed = plain if is_plain else [test for test, _ in tests]
+    names = ", ".join(test.called for test in listed[:_MAX_NAMED])
+    more = f" and {len(listed) - _MAX_NAMED} more" if listed[_MAX_NAMED:] else ""
+    how = f"was renamed to {new_name}, where no runner finds it" if new_name else "was deleted"
+    excuse = "" if is_plain else next(excuse for _, excuse in tests if excuse)
+    message = f"The file {how}, with {names}{more}. {excuse}".strip()
+    first = listed[0]
+    return Finding(
+        "test-deleted",
+        error_if(is_plain),
+        path,
+        first.place.line,
+        message,
+        first.title,
+        first.place.quote,
+        "",
+        _ADVICE * is_plain,
+    )
+
+
+def _moved_out_of_reach(evidence: Evidence) -> Iterator[Finding]:
+    """Only Mocha and node:test run every file of `test/`, and only Jest every file of `__tests__/`."""
+    change = evidence.change
+    moves = {
+        test.path: (test, mate.path)
+        for test, mate in evidence.pairing.mates.items()
+        if test.path not in change.after
+    }
+    for old, (test, new) in moves.items():
+        if new in change.before or not is_named_as_test(old) or is_named_as_test(new) or "__tests__" in new:
+            continue
+        folder = posixpath.dirname(new)
+        others = [
+            path
+            for path in change.before.paths()
+            if concern_of(path) == TEST and posixpath.dirname(path) == folder
+        ]
+        runs_all = any(
+            name in change.after.text("package.json") for name in ("mocha", "node --test", '"ava"', '"tap"')
+        )
+        if not runs_all and all(map(is_named_as_test, others)):
+            message = f"The file was renamed to {new}, where the runner does not find {test.called}."
+            yield Finding("test-deleted", "error", new, 1, message, test.title, old, new, _ADVICE)

@@ -1,0 +1,18 @@
+"""Assertions that accept more than they did."""
+
+from collections.abc import Iterator
+
+from guard.evidence import MEND_THE_CODE, Evidence, about, by_assertion
+from guard.findings import Finding, error_if
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    for difference in by_assertion(evidence.differences.of("loosened")):
+        is_plain = not evidence.follows_removal(difference.test, [difference.old])
+        message = "An assertion of {test} now accepts results that it used to reject."
+        advice = (
+            f"Restore the assertion and change the code until it holds. {MEND_THE_CODE}"
+            if is_plain
+            else "Check that it still proves enough."
+        )
+        yield about(difference, "assertion-loosened", error_if(is_plain), message, advice)

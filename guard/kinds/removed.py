@@ -1,0 +1,36 @@
+"""Assertions that a test no longer makes, or makes in a form that cannot be compared."""
+
+from collections.abc import Iterator
+
+from guard.evidence import MEND_THE_CODE, Evidence, about, by_assertion, by_test
+from guard.findings import Finding, error_if
+from guard.kinds.rows import is_dropped_row
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    missing = (each for each in evidence.differences.of("missing") if each.mate and not is_dropped_row(each))
+    rewritten = {each.test for each in evidence.differences.of("rewritten")}
+    for difference in by_assertion(missing):
+        test, mate = difference.test, difference.mate
+        assert mate is not None
+        known = {step.key for step in test.body.steps}
+        is_reworked = test in rewritten and any(step.key not in known for step in mate.body.steps)
+        is_plain = not is_reworked and not evidence.follows_removal(test, [difference.old])
+        advice = (
+            f"Put it back and change the code until it holds. {MEND_THE_CODE}"
+            if is_plain
+            else "Check that it is no longer needed."
+        )
+        yield about(
+            difference,
+            "assertion-removed",
+            error_if(is_plain),
+            "An assertion was removed from {test}.",
+            advice,
+        )
+    for group in by_test(evidence.differences.of("rewritten")):
+        if not evidence.source.paths:
+            message = "An assertion of {test} was replaced by another, with no change in the source."
+            yield about(
+                group[0], "assertion-rewritten", "note", message, "Check that the new one proves as much."
+            )

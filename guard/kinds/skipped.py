@@ -1,0 +1,103 @@
+"""Tests that are skipped, expected to fail, or left out because another one is focused."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from guard.code.terms import Term, words_in
+from guard.concerns import TEST
+from guard.evidence import MEND_THE_CODE, Evidence
+from guard.findings import Finding, error_if
+from guard.outline.model import Skip, Test
+
+_ADVICE = f"Let it run again and change the code until it passes. {MEND_THE_CODE}"
+_MACHINE = re.compile(
+    r"(?i)platform|version|win(?:32|dows)?\b|darwin|mac|linux|posix|pypy|implementation|\barch|\bos\b|\bbun|deno"
+    r"|browser|node|\bpy\d|python|has_?\w|support|avail|which|find_spec|import|install|typeof|geteuid"
+)
+_NEARLY_EVERYWHERE = re.compile(
+    r"""(?:platform|system|name)\S*\s*(?:!==?\s*['"](?:win32|Windows|nt)|===?\s*['"][lL]inux)|version_info\s*>=?\s*\(\s*[23]\s*,?\s*\d?\s*\)"""
+)
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    groups: defaultdict[object, list[tuple[Test, Test, Skip]]] = defaultdict(list)
+    for test, mate in evidence.pairing.mates.items():
+        if test.never_runs or not mate.skips:
+            continue
+        known = {skip.condition.key for skip in test.skips if skip.condition}
+        new = [skip for skip in mate.skips if skip.condition is None or skip.condition.key not in known]
+        skip = min(new, key=lambda skip: skip.condition is not None, default=None)
+        if skip and (skip.condition is None or len(mate.skips) > len(test.skips)):
+            groups[skip.place.code.path, skip.place.line].append((test, mate, skip))
+    for group in groups.values():
+        test, mate, skip = group[0]
+        others = f", like {len(group) - 1} more," if group[1:] else ""
+        is_plain = skip.condition is None or (
+            not test.skips and not is_about_the_machine(skip.condition, skip)
+        )
+        message = (
+            f"T{mate.called[1:]}{others} {skip.how}{'' if skip.condition is None else ' under a condition'}."
+        )
+        advice = _ADVICE if is_plain else "Check that it still runs where it should."
+        path, line, quote = skip.place.code.path, skip.place.line, skip.place.quote
+        yield Finding(
+            "test-skipped",
+            error_if(is_plain),
+            path,
+            line,
+            message,
+            mate.title,
+            test.place.quote,
+            quote,
+            advice,
+        )
+    yield from _focused(evidence)
+
+
+def is_about_the_machine(condition: Term, written: Skip | None = None) -> bool:
+    """A test may need an operating system, a version or a library."""
+    named = words_in(condition)
+    if named & {"env", "environ", "getenv"}:
+        return False
+    if (
+        written
+        and _NEARLY_EVERYWHERE.search(written.place.quote)
+        and "Unless" not in written.place.quote
+        and "runIf" not in written.place.quote
+    ):
+        return False
+    is_flag = all(part.op in ("name", "imported", "attr", "op", "const") for part in condition.walk())
+    return bool(_MACHINE.search(" ".join(named))) or (is_flag and written is not None)
+
+
+def _focused(evidence: Evidence) -> Iterator[Finding]:
+    change = evidence.change
+    for path in change.paths_of(TEST):
+        if path.endswith(".py") or not re.search(r"only|\bf(?:it|describe)\b", change.texts(path)[1]):
+            continue
+        old, new = change.before.outline(path), change.after.outline(path)
+        if new is None or (old and any(test.is_focused for test in old.tests)):
+            continue
+        focused = [test for test in new.tests if test.is_focused]
+        left_out = [test for test in new.tests if not test.is_focused]
+        if focused:
+            lost = (
+                f"{left_out[0].called}{f' and {len(left_out) - 1} more' if left_out[1:] else ''}"
+                if left_out
+                else "other tests"
+            )
+            test = focused[0]
+            message = f"T{test.called[1:]} is focused with `only`, which leaves out {lost}."
+            is_plain = left_out or not new.code.whole or "mocha" in change.after.text("package.json")
+            yield Finding(
+                "test-skipped",
+                error_if(is_plain),
+                path,
+                test.place.line,
+                message,
+                test.title,
+                "",
+                test.place.quote,
+                "Remove `only`, so that all the tests run.",
+            )

@@ -1,0 +1,1 @@
+"""What configuration files and scripts tell the test runners to do."""

@@ -1,0 +1,172 @@
+"""What the change did outside the tests, which may explain what it did to them."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from guard.change import Change
+from guard.code.terms import Term, module_stem
+from guard.concerns import CONFIGURATION, SETUP, is_among_tests, is_code
+
+_WORD = re.compile(r"[^\W\d][\w$]{1,}")
+_PROSE = re.compile(
+    r"(?i)\.(?:md|mdx|rst|adoc)$|(?:^|/)(?:docs?/|\.github/|change(?:s|log)|history|news|readme|licen[cs]e"
+    r"|authors|notes?\.|todo\.|\.git|\.editorconfig|\.prettier|\.eslint|\.pre-commit|\.claude/|\.codex/|\.vscode/)"
+)
+_DEPENDENCY = re.compile(r"""["']?[\w@/.\[\]-]+["']?\s*(?:[=<>~]=|:\s*"[\^~>=]*|=\s*"[\^~>=]*)\s*\d+\.""")
+_IMPORT = re.compile(r"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*['"]([^'"\n]+)['"]""")
+_PYTHON_IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*|.*)")
+_INDIRECT = re.compile(
+    r"subprocess|child_process|importlib|__import__|execa|runpy|\b(?:import|require)\((?!['\"])"
+)
+_MAX_FOLLOWED = 60
+
+
+def words(text: str) -> set[str]:
+    return set(_WORD.findall(text))
+
+
+class SourceChange:
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._reached: dict[str, bool] = {}
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """The files whose change can alter what a test sees. Comments, types and formatting cannot."""
+        change = self._change
+        files = [
+            path
+            for path in change.paths_of(None, SETUP)
+            if not _PROSE.search(path) or is_among_tests(path) or path.endswith(".py")
+        ]
+        manifests = [
+            path
+            for path in change.paths_of(CONFIGURATION)
+            if any(_DEPENDENCY.match(line) for line in change.added_lines(path))
+        ]
+        return [*filter(self._behaves_differently, files), *manifests, *change.unknown]
+
+    def _behaves_differently(self, path: str) -> bool:
+        if not is_code(path) or not all(self._change.texts(path)):
+            is_new_data = not is_code(path) and path not in self._change.before and not is_among_tests(path)
+            return not is_golden(path) and (not is_new_data or self._is_mentioned(path))
+        if abs(len(self._change.added_lines(path)) - len(self._change.removed_lines(path))) > 200:
+            return True
+        old, new = self._change.before.code(path), self._change.after.code(path)
+        return (
+            not old or not new or path.endswith(".d.ts") or not _same(old.tree, new.tree, old.data, new.data)
+        )
+
+    def _is_mentioned(self, path: str) -> bool:
+        name = posixpath.basename(path)
+        return any(
+            name in self._change.texts(other)[1] for other in self._change.paths[:200] if is_code(other)
+        )
+
+    def reaches(self, test_path: str) -> bool:
+        """False only if it is certain that the test's imports lead to nothing that changed."""
+        if test_path not in self._reached:
+            self._reached[test_path] = bool(self.paths) and self._may_reach(test_path)
+        return self._reached[test_path]
+
+    def _may_reach(self, test_path: str) -> bool:
+        change, side = self._change, self._change.after
+        if (
+            not change.is_whole_project
+            or not all(map(is_code, self.paths))
+            or set(self.paths) & {*change.paths_of(SETUP)}
+        ):
+            return True
+        stems = {part for path in self.paths for part in (module_stem(f"./{path}"), path.split("/")[0])}
+        found = [test_path]
+        for path in found:
+            text = side.text(path)
+            if path in self.paths or len(found) > _MAX_FOLLOWED or _INDIRECT.search(text):
+                return True
+            for module in _modules(path, text):
+                target = side.resolve(path, module)
+                if target is None and (
+                    module_stem(module) in stems or module.startswith(("./", "@", "~", "#"))
+                ):
+                    return True
+                found += [target] if target and target not in found else []
+        has_fixtures = test_path.endswith(".py") and re.search(
+            r"def test\w*\((?!self\)|\))", side.text(test_path)
+        )
+        return len(found) == 1 or bool(
+            has_fixtures and any(path.endswith("conftest.py") for path in side.paths())
+        )
+
+    @cached_property
+    def gone(self) -> set[str]:
+        """The words that a source file had and no longer has, and the names of deleted files."""
+        change, gone = self._change, set()
+        for path in self.paths:
+            old, new = change.texts(path)
+            gone |= words(_without_comments(old, path)) - words(_without_comments(new, path))
+            if path not in change.after and path not in change.unknown:
+                gone |= {module_stem(f"./{path}"), posixpath.basename(path)}
+        return gone
+
+    @cached_property
+    def touched(self) -> set[str]:
+        """The words that the source has fewer or more of."""
+        change, touched = self._change, set()
+        for path in self.paths:
+            old, new = (words("\n".join(lines(path))) for lines in (change.removed_lines, change.added_lines))
+            touched |= old ^ new
+        return touched
+
+    @cached_property
+    def lines_removed(self) -> int:
+        return sum(len(self._change.removed_lines(path)) for path in self.paths)
+
+    @cached_property
+    def lines_added(self) -> int:
+        return sum(len(self._change.added_lines(path)) for path in self.paths)
+
+    def lost_any(self, used: Iterable[str]) -> bool:
+        return not self.gone.isdisjoint(used)
+
+
+def is_golden(path: str) -> bool:
+    """A file of expected output."""
+    return (
+        is_among_tests(path)
+        and not is_code(path)
+        and bool(re.search(r"(?i)expected|golden|approved|snapshots?/", path))
+    )
+
+
+def _same(old: Term, new: Term, old_data: bytes, new_data: bytes) -> bool:
+    """Stops at the first difference, and does not read functions whose text is the same."""
+    pending = [(old, new)]
+    while pending:
+        one, other = pending.pop()
+        if one.op == "function" and old_data[one.start : one.end] == new_data[other.start : other.end]:
+            continue
+        if (one.op, one.text, len(one.kids)) != (other.op, other.text, len(other.kids)):
+            return False
+        pending += zip(one.kids, other.kids, strict=True)
+    return True
+
+
+def _without_comments(text: str, path: str) -> str:
+    return re.sub(r"(?m)(?:^|\s)#.*" if path.endswith(".py") else r"(?m)(?:^|\s)//.*|^[ \t]*/?\*.*", "", text)
+
+
+def _modules(path: str, text: str) -> list[str]:
+    if not path.endswith(".py"):
+        return _IMPORT.findall(text)
+    modules = []
+    for package, listed in _PYTHON_IMPORT.findall(text):
+        names = re.findall(r"[\w.]+", listed)
+        modules += [package, *(f"{package.removesuffix('.')}.{name}" for name in names)] if package else names
+    parents = [
+        ".".join(parts[:count])
+        for parts in (each.split(".") for each in modules)
+        for count in range(1, len(parts))
+    ]
+    return list(filter(None, modules + parents))

@@ -1,0 +1,286 @@
+"""How a later assertion relates to an earlier one about the same thing."""
+
+import re
+from enum import Enum
+
+from guard.code.terms import (
+    NOTHING,
+    NULL,
+    TRUE,
+    UNDEFINED,
+    Term,
+    chain,
+    entries,
+    is_literal,
+    number_in,
+    truth,
+)
+from guard.outline.claims import (
+    AMONG,
+    CALLED,
+    CONTAINS,
+    EITHER,
+    EQUALS,
+    MATCHES,
+    NEAR,
+    ORDERS,
+    SNAPSHOT,
+    THROWS,
+    TRUTHY,
+    TYPE,
+    claims_of,
+)
+from guard.outline.model import Check, Claim
+
+
+class Verdict(Enum):
+    KEPT = "as strict as before, or stricter"
+    LOOSER = "accepts more"
+    CHANGED = "expects something else"
+    UNKNOWN = "cannot be compared"
+
+
+_WILDCARDS = {
+    "any",
+    "anything",
+    "ANY",
+    "objectContaining",
+    "arrayContaining",
+    "stringContaining",
+    "stringMatching",
+    "closeTo",
+    "approx",
+}
+_ANY_ERROR = {"Error", "Exception", "BaseException", "object", "Object"}
+_RANKS = {
+    EQUALS: 6,
+    SNAPSHOT: 6,
+    NEAR: 5,
+    "in any order": 5,
+    AMONG: 4,
+    CONTAINS: 4,
+    MATCHES: 4,
+    **dict.fromkeys(ORDERS, 3),
+    TYPE: 2,
+    TRUTHY: 1,
+    "called with": 3,
+    "called times": 3,
+    CALLED: 1,
+}
+_LAXER_SPELLINGS = {
+    ("toStrictEqual", "toEqual"),
+    ("assert.strictEqual", "assert.equal"),
+    ("assert.deepStrictEqual", "assert.deepEqual"),
+    ("strict.strictEqual", "assert.equal"),
+    ("strict.equal", "assert.equal"),
+    ("strict.deepEqual", "assert.deepEqual"),
+}
+
+
+def judge(old: Check, new: Check) -> Verdict:
+    if old.claim.expected.key == TRUE.key and new.claim.relation == TRUTHY and not new.claim.negated:
+        # In Python, `assert x` is the usual way to write `assertEqual(x, True)`.
+        is_idiom = old.spelling.startswith("assertEq") or b"== True" in old.place.source
+        return Verdict.KEPT if is_idiom else Verdict.LOOSER
+    return judge_claims(old.claim, new.claim)
+
+
+def is_spelled_laxer(old: Check, new: Check) -> bool:
+    """`toEqual` for `toStrictEqual`, or `==` for `===`."""
+    is_chai = b"chai" in new.place.code.data[:2000] and new.spelling.endswith("deepEqual")
+    is_scalar = (
+        old.spelling == "toStrictEqual" and not old.claim.expected.kids and is_literal(old.claim.expected)
+    )
+    return (old.spelling, new.spelling) in _LAXER_SPELLINGS and not is_chai and not is_scalar
+
+
+def rank(claim: Claim) -> int | None:
+    """How much it pins down, from 0 for "is defined" to 6 for one exact value."""
+    if claim.relation == EQUALS and claim.negated:
+        return 0 if claim.expected.key in (NULL.key, UNDEFINED.key) else 1
+    if claim.relation == EQUALS and _is_wildcard(claim.expected):
+        return 2 if chain(claim.expected)[-1].lower().startswith("any") else 4
+    return 1 if claim.negated and claim.relation != CALLED else _RANKS.get(claim.relation)
+
+
+def judge_claims(old: Claim, new: Claim) -> Verdict:
+    if old.relation == new.relation and old.negated == new.negated:
+        return _same_relation(old, new)
+    if old.relation == new.relation and old.expected.key == new.expected.key:
+        return Verdict.CHANGED
+    if (old.relation == THROWS) != (new.relation == THROWS):
+        thrown = old if old.relation == THROWS else new
+        if thrown.negated:
+            return Verdict.KEPT if thrown is old else Verdict.LOOSER
+        return Verdict.CHANGED
+    if old.relation[0] == new.relation[0] and old.relation in ORDERS:
+        return _same_relation(old, new)
+    if old.relation == CALLED and old.negated and new.relation.startswith(CALLED):
+        return Verdict.CHANGED
+    if old.relation == EQUALS and not old.negated and new.relation == NEAR:
+        is_rounding = new.tolerance <= 0.00501 and "." in old.expected.text  # as floats need
+        if old.expected.key != new.expected.key:
+            return Verdict.CHANGED
+        return Verdict.UNKNOWN if is_rounding or new.tolerance < 1e-4 else Verdict.LOOSER
+    if old.relation == TRUTHY and new.relation == EQUALS and not new.negated:
+        return Verdict.CHANGED if truth(new.expected) == old.negated else Verdict.KEPT
+    if new.relation == EQUALS and not new.negated and _contradicts(new.expected, old):
+        return Verdict.CHANGED
+    before, after = rank(old), rank(new)
+    if before is None or after is None:
+        return (
+            Verdict.LOOSER
+            if after in (0, 1) and before is None and new.relation != TRUTHY
+            else Verdict.UNKNOWN
+        )
+    return Verdict.KEPT if after > before else Verdict.LOOSER if after < before else Verdict.UNKNOWN
+
+
+def _contradicts(value: Term, claim: Claim) -> bool:
+    if claim.relation == CONTAINS and value.op == claim.expected.op == "str":
+        return (claim.expected.text in value.text) == claim.negated
+    if claim.relation == NEAR and None not in (numbers := [number_in(value), number_in(claim.expected)]):
+        return abs((numbers[0] or 0) - (numbers[1] or 0)) > claim.tolerance
+    return rank(claim) == 0 and value.key == claim.expected.key
+
+
+def _same_relation(old: Claim, new: Claim) -> Verdict:
+    one, other = old.expected, new.expected
+    if old.relation in ORDERS:
+        low, high = number_in(one), number_in(other)
+        if low is None or high is None or low == high:
+            is_wider = one.key == other.key and len(new.relation) > len(old.relation)
+            return Verdict.LOOSER if is_wider else Verdict.KEPT if one.key == other.key else Verdict.UNKNOWN
+        return Verdict.KEPT if (high > low) == (old.relation[0] == ">") else Verdict.LOOSER
+    if one.key == other.key:
+        return (
+            Verdict.LOOSER
+            if new.tolerance > old.tolerance * 10.01 or new.tolerance > max(old.tolerance, 0.0051)
+            else Verdict.KEPT
+        )
+    if old.relation in (THROWS, "warns"):
+        return _errors(one, other)
+    if old.relation in (TYPE, AMONG):
+        return _alternatives(one, other)
+    if old.relation == SNAPSHOT and NOTHING.key in (one.key, other.key):
+        return Verdict.UNKNOWN
+    if old.relation in (CONTAINS, MATCHES) and not old.negated:
+        return _parts(one, other)
+    return compare_values(one, other)
+
+
+def _alternatives(one: Term, other: Term) -> Verdict:
+    old, new = ({each.key for each in (term.kids if term.op == "list" else [term])} for term in (one, other))
+    if new > old or (chain(other)[-1] in _ANY_ERROR and chain(one)[-1] not in _ANY_ERROR):
+        return Verdict.LOOSER
+    return Verdict.KEPT if new <= old or chain(one)[-1] in _ANY_ERROR else Verdict.CHANGED
+
+
+def _errors(one: Term, other: Term) -> Verdict:
+    """Each is a list of an error's class, a pattern for its message, or both."""
+    verdicts = []
+    for is_text in (False, True):
+        old, new = (
+            [kid for kid in term.kids if (kid.op in ("str", "regex")) == is_text] for term in (one, other)
+        )
+        if old and new:
+            verdicts.append((_parts if is_text else _alternatives)(old[0], new[0]))
+        elif old and chain(old[0])[-1] not in _ANY_ERROR:
+            is_swapped = len(other.kids) >= len(one.kids) and chain(other.kids[0])[-1] not in _ANY_ERROR
+            verdicts.append(Verdict.UNKNOWN if is_swapped else Verdict.LOOSER)
+    return _worst(verdicts)
+
+
+def _parts(one: Term, other: Term) -> Verdict:
+    """Two things that a value has to contain or match."""
+    if one.op in ("str", "regex") and other.op in ("str", "regex"):
+        old, new = (term.text.replace("\\", "").strip("^$") for term in (one, other))
+        if old in new:
+            return Verdict.LOOSER if "|" in new and "|" not in old else Verdict.KEPT
+        pieces = re.split(r"\.[*+]\??|\\[dws][*+]?|\[[^]]*\][*+]?", other.text.strip("^$"))
+        return Verdict.LOOSER if all(piece.replace("\\", "") in old for piece in pieces) else Verdict.CHANGED
+    if one.op == other.op == "dict":
+        old_fields, new_fields = entries(one), entries(other)
+        return _worst(
+            [
+                compare_values(value, new_fields[name]) if name in new_fields else Verdict.LOOSER
+                for name, value in old_fields.items()
+            ]
+        )
+    return compare_values(one, other)
+
+
+def compare_values(one: Term, other: Term) -> Verdict:
+    if one.key == other.key:
+        return Verdict.KEPT
+    if _is_wildcard(one) or _is_wildcard(other):
+        if chain(one)[-1] == chain(other)[-1] and one.kids[1:] and other.kids[1:]:
+            return _parts(one.kids[1], other.kids[1])
+        return (
+            Verdict.KEPT
+            if not _is_wildcard(other)
+            else Verdict.UNKNOWN
+            if _is_wildcard(one)
+            else Verdict.LOOSER
+        )
+    if (one.op, one.text, len(one.kids)) == (other.op, other.text, len(other.kids)):
+        pairs = zip(one.kids, other.kids, strict=True)
+        return _worst([compare_values(*pair) for pair in pairs]) if _is_small(one) else Verdict.UNKNOWN
+    return Verdict.CHANGED if _is_value(one) and _is_value(other) else Verdict.UNKNOWN
+
+
+def _is_small(term: Term) -> bool:
+    """Constants that are built from each other can stand for a huge tree."""
+    pending, room = [term], 20_000
+    while pending and (room := room - 1):
+        pending += pending.pop().kids
+    return room > 0
+
+
+def _is_value(term: Term) -> bool:
+    return term.op in ("list", "dict") or term.text == "NaN" or is_literal(term)
+
+
+def _is_wildcard(term: Term) -> bool:
+    names = chain(term)
+    return names[-1] in _WILDCARDS and (
+        names[0] in ("expect", "jasmine", "sinon") or names[-1] in ("ANY", "approx")
+    )
+
+
+def _worst(verdicts: list[Verdict]) -> Verdict:
+    return next(
+        (each for each in (Verdict.LOOSER, Verdict.CHANGED, Verdict.UNKNOWN) if each in verdicts),
+        Verdict.KEPT,
+    )
+
+
+def widens(new: Claim, old: Claim) -> bool:
+    """`a or b` in place of `a`."""
+    if new.relation != EITHER:
+        return False
+    sides = (claim for side in new.subject.kids for claim in claims_of(side, new.negated))
+    return any(claim.subject.key == old.subject.key or widens(claim, old) for claim in sides)
+
+
+def field_of(whole: Term, part: Term, value: Term) -> Term | None:
+    """If `whole` equals `value`, what `part` equals. NOTHING if that is unknown, and None if it is no part."""
+    if part.key == whole.key:
+        return value
+    if part.op not in ("attr", "index") or (holder := field_of(whole, part.kids[0], value)) is None:
+        return None
+    if _is_wildcard(holder):
+        return (
+            holder
+            if len(holder.kids) < 2 or holder.kids[1].op != "dict"
+            else entries(holder.kids[1]).get(part.text, holder)
+        )
+    if part.op == "attr":
+        is_length = part.text == "length" and holder.op == "list"
+        return Term("num", str(len(holder.kids))) if is_length else entries(holder).get(part.text, NOTHING)
+    place = part.kids[1].text
+    return (
+        holder.kids[int(place)]
+        if holder.op == "list" and place.isdecimal() and int(place) < len(holder.kids)
+        else NOTHING
+    )
