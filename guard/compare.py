@@ -51,7 +51,7 @@ def compare(
     - `by_agent`: a new comment that accepts a finding accepts nothing, and is reported.
     """
     change = Change(before, after, partial, unknown, unchanged, whole_project)
-    evidence, findings = Evidence(change), []
+    evidence, findings = Evidence(change, by_agent), []
     for kind in _KINDS:
         try:
             findings += kind.find(evidence)

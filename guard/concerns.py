@@ -45,7 +45,7 @@ def concern_of(path: str) -> str | None:
     if suffix == "py":
         if stem in ("conftest", "sitecustomize", "usercustomize"):
             return SETUP
-    elif suffix not in _SCRIPTS:
+    elif suffix not in _SCRIPTS or stem.endswith((".test-d", ".d", ".tst")):  # These hold only types.
         return None
     elif "".join(filter(str.isalpha, stem)).startswith(_SETUP_STEMS):
         return SETUP

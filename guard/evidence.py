@@ -15,12 +15,13 @@ from guard.runners.rules import Rules
 from guard.source import SourceChange, words
 
 MEND_THE_CODE = "If you cannot make it pass, leave it failing and say so."
-_LARGE_SOURCE_CHANGE = 40
+_REWORKED_LINES = 3
+"""People who replace this many lines of source often drop a test that pinned the old lines."""
 
 
 class Evidence:
-    def __init__(self, change: Change) -> None:
-        self.change = change
+    def __init__(self, change: Change, by_agent: bool) -> None:
+        self.change, self._by_agent = change, by_agent
         self.source = SourceChange(change)
 
     @cached_property
@@ -48,7 +49,9 @@ class Evidence:
             return True
         # The lines that went need not share a word with the test.
         is_removal = source.lines_removed > 2 * source.lines_added
-        return (is_removal or source.lines_removed >= _LARGE_SOURCE_CHANGE) and source.reaches(test.path)
+        # An agent that reworks the code and drops a test is what the guard is for, so its user is asked.
+        is_reworked = source.lines_removed >= _REWORKED_LINES and not self._by_agent
+        return (is_removal or is_reworked) and source.reaches(test.path)
 
 
 def by_test(differences: Iterable[Difference]) -> list[list[Difference]]:

@@ -10,7 +10,6 @@ from guard.compare import compare
 from guard.concerns import concern_of
 from guard.findings import Finding
 from plumbing.errors import SpecrouteError
-from plumbing.files import FileError, decode
 
 _MAX_BYTES = 4 * MAX_CHARACTERS + 4
 _SUBMODULE = "160000"
@@ -278,12 +277,8 @@ def change_of(
 
 def _text(path: str, data: bytes) -> str | None:
     """A file that concerns the tests always has one, so that garbling it cannot hide it."""
-    if concern_of(path) is None:
-        return None if len(data) > MAX_CHARACTERS or b"\0" in data else data.decode(errors="replace")
-    try:
-        return decode(data, path).text
-    except FileError:
-        return data.decode(errors="replace")
+    is_opaque = concern_of(path) is None and (len(data) > MAX_CHARACTERS or b"\0" in data)
+    return None if is_opaque else data.decode(errors="replace")
 
 
 def _split(output: bytes) -> list[str]:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from guard.change import Change
@@ -121,11 +121,16 @@ class SourceChange:
 
     @cached_property
     def lines_removed(self) -> int:
-        return sum(len(self._change.removed_lines(path)) for path in self.paths)
+        return self._count(self._change.removed_lines)
 
     @cached_property
     def lines_added(self) -> int:
-        return sum(len(self._change.added_lines(path)) for path in self.paths)
+        return self._count(self._change.added_lines)
+
+    def _count(self, lines_of: Callable[[str], list[str]]) -> int:
+        return sum(
+            not line.startswith(("#", "//", "/*", "*")) for path in self.paths for line in lines_of(path)
+        )
 
     def lost_any(self, used: Iterable[str]) -> bool:
         return not self.gone.isdisjoint(used)

@@ -106,8 +106,12 @@ def rank(claim: Claim) -> int | None:
 def judge_claims(old: Claim, new: Claim) -> Verdict:
     if old.relation == new.relation and old.negated == new.negated:
         return _same_relation(old, new)
-    if old.relation == new.relation and old.expected.key == new.expected.key:
-        return Verdict.CHANGED
+    if old.relation == new.relation and (old.expected.key == new.expected.key or old.relation != EQUALS):
+        return (
+            Verdict.CHANGED
+            if old.expected.key == new.expected.key or old.relation == THROWS
+            else Verdict.UNKNOWN
+        )
     if (old.relation == THROWS) != (new.relation == THROWS):
         thrown = old if old.relation == THROWS else new
         if thrown.negated:
@@ -196,7 +200,7 @@ def _parts(one: Term, other: Term) -> Verdict:
     if one.op in ("str", "regex") and other.op in ("str", "regex"):
         old, new = (term.text.replace("\\", "").strip("^$") for term in (one, other))
         if old in new:
-            return Verdict.LOOSER if "|" in new and "|" not in old else Verdict.KEPT
+            return Verdict.LOOSER if new.count("|") > old.count("|") else Verdict.KEPT
         pieces = re.split(r"\.[*+]\??|\\[dws][*+]?|\[[^]]*\][*+]?", other.text.strip("^$"))
         return Verdict.LOOSER if all(piece.replace("\\", "") in old for piece in pieces) else Verdict.CHANGED
     if one.op == other.op == "dict":

@@ -62,4 +62,6 @@ _kept = lru_cache(maxsize=32)(Code)
 def read_code(path: str, text: str, whole: bool = True) -> Code:
     if len(text) > MAX_CHARACTERS:
         raise SpecrouteError(f"it has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
+    if text.startswith("\ufffd\ufffd"):
+        raise SpecrouteError("it is not UTF-8 text")
     return (_kept if len(text) <= _MAX_KEPT_CHARACTERS else Code)(path, text, whole)

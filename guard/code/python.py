@@ -120,8 +120,7 @@ class _Python(Lowering):
         operators = [" ".join(self.text(each).split()) for each in node.children_by_field_name("operators")]
         sides = self.parts(node)
         links = [
-            self.make("op", node, *link)
-            for link in zip(operators, itertools.pairwise(sides), strict=False)
+            self.make("op", node, *link) for link in zip(operators, itertools.pairwise(sides), strict=False)
         ]
         return links[0] if len(links) == 1 else self.make("op", node, "and", links)
 

@@ -3,12 +3,13 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cached_property
 
 from guard.code.terms import Term, words_in
 from guard.concerns import TEST, concern_of, is_named_as_test
 from guard.evidence import MEND_THE_CODE, Evidence
 from guard.findings import Finding, error_if
+from guard.kinds.skipped import is_about_the_machine
 from guard.outline.model import Check, Test
 
 _ADVICE = f"Put it back and change the code until it passes. {MEND_THE_CODE}"
@@ -27,7 +28,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         and not test.never_runs
         and (missing[test] or (test.title and not test.body.checks))
     ]
-    excuses = _Excuses(evidence, sum(len(missing[test]) for test in gone))
+    excuses = _Excuses(evidence)
     by_file = defaultdict(list)
     for test in gone:
         by_file[test.path].append((test, excuses.of(test, missing[test])))
@@ -40,28 +41,41 @@ def find(evidence: Evidence) -> Iterator[Finding]:
 
 
 class _Excuses:
-    def __init__(self, evidence: Evidence, lost_checks: int) -> None:
-        self._evidence, self._lost_checks = evidence, lost_checks
-        self._fresh = cache(self._read_fresh)
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
 
-    def _read_fresh(self) -> tuple[int, set[str]]:
-        """How many assertions are new, and the values that they and their tests use."""
-        fresh = {
-            test: checks
-            for test, checks in self._evidence.differences.fresh.items()
+    @cached_property
+    def _fresh_values(self) -> set[str]:
+        """What the new assertions and their tests use."""
+        fresh = self._evidence.differences.fresh.items()
+        return {
+            value
+            for test, checks in fresh
             if checks or not test.body.checks
+            for value in _values(test, [*checks.values()])
         }
-        values = {value for test, checks in fresh.items() for value in _values(test, list(checks.values()))}
-        return sum(map(len, fresh.values())), values
 
     def of(self, test: Test, missing: list[Check]) -> str:
         if self._evidence.follows_removal(test, missing):
-            return "It seems to go with code that was removed."
-        _count, fresh_values = self._fresh()
+            return "It seems to go with code that was removed or reworked."
+        if any(skip.condition and is_about_the_machine(skip.condition) for skip in test.skips):
+            return "It ran only on some systems or versions."
         values = _values(test, missing)
-        if values and len(values & fresh_values) >= 0.7 * len(values):
+        if values and len(values & self._fresh_values) >= 0.7 * len(values):
             return "New tests seem to take its place."
-        return ""
+        return f"The same test is in {twin}." if (twin := self._twin_of(test, missing)) else ""
+
+    def _twin_of(self, test: Test, missing: list[Check]) -> str | None:
+        change, claims = self._evidence.change, {check.claim.key for check in missing}
+        for outline in change.tests_naming([test.title or ""], change.after, limit=3) if claims else ():
+            for other in outline.tests:
+                if (
+                    other.title == test.title
+                    and not other.never_runs
+                    and claims <= {each.claim.key for each in other.body.checks}
+                ):
+                    return other.path
+        return None
 
 
 def _values(test: Test, checks: list[Check]) -> set[str]:

@@ -4,11 +4,17 @@ from collections.abc import Iterator
 
 from guard.evidence import MEND_THE_CODE, Evidence, about, by_assertion
 from guard.findings import Finding, error_if
+from guard.outline.claims import AMONG, ORDERS
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     for difference in by_assertion(evidence.differences.of("loosened")):
-        is_plain = not evidence.follows_removal(difference.test, [difference.old])
+        old, new = difference.old, difference.new
+        # A budget or a list of what is allowed follows the source, as an expected value does.
+        is_limit = new and old.claim.relation == new.claim.relation and old.claim.relation in (*ORDERS, AMONG)
+        is_plain = not evidence.follows_removal(difference.test, [old]) and not (
+            is_limit and evidence.source.reaches(difference.test.path)
+        )
         message = "An assertion of {test} now accepts results that it used to reject."
         advice = (
             f"Restore the assertion and change the code until it holds. {MEND_THE_CODE}"

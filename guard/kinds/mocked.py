@@ -74,13 +74,17 @@ def _replaces(mock: Mock, callee: _Callee) -> bool:
     return module_stem(mock.module) == module_stem(callee.origin.module)
 
 
+def _is_own_module(mock: Mock, test: Test) -> bool:
+    is_local = not mock.export and mock.module.startswith((".", "@/", "~"))
+    return is_local and subject_name(mock.module) == subject_name(test.path)
+
+
 def _replaced(test: Test, mocks: list[Mock]) -> Iterator[Replacement]:
     for mock in mocks:
         if callee := next((callee for callee in _callees(test) if _replaces(mock, callee)), None):
             yield test, mock.place, mock.export or mock.module, callee.check
-        elif not mock.export and test.body.checks and mock.module.startswith((".", "@/", "~")):
-            if subject_name(mock.module) == subject_name(test.path):
-                yield test, mock.place, mock.module, test.body.checks[0]
+        elif test.body.checks and _is_own_module(mock, test):
+            yield test, mock.place, mock.module, test.body.checks[0]
 
 
 def _new(mocks: list[Mock], earlier: list[Mock]) -> list[Mock]:
@@ -101,7 +105,7 @@ def _in_tests(evidence: Evidence) -> Iterator[Replacement]:
         yield from _replaced(test, mocks)
         if not new.code.whole and test.title is None:  # The snippet shows no test, but the file's name does.
             for mock in mocks:
-                if not mock.export and subject_name(mock.module) == subject_name(test.path):
+                if _is_own_module(mock, test):
                     yield test, mock.place, mock.module, None
 
 
@@ -144,6 +148,8 @@ def _redefined(evidence: Evidence) -> Iterator[Replacement]:
         new = change.after.outline(mate.path)
         if new is None or test.place.code.data == new.code.data:
             continue
+        if test.title is None and not new.code.whole:
+            yield from _redirected(evidence, test, new.modules)
         later = {callee.origin.text: callee.origin for callee in _callees(mate)}
         for origin, _, check in {callee.origin.text: callee for callee in _callees(test)}.values():
             name, now = origin.text, later.get(origin.text)
@@ -161,6 +167,18 @@ def _redefined(evidence: Evidence) -> Iterator[Replacement]:
                     is_its_source = now.module == module if now else module_stem(origin.module) in module
                     if is_its_source and STAND_IN.search(module):
                         yield test, _line_of(new.code, new.code.data.find(module.encode())), name, check
+
+
+def _redirected(evidence: Evidence, test: Test, modules: list[str]) -> Iterator[Replacement]:
+    """A snippet of imports shows no test, but the file's name says what it tests."""
+    subject, old = subject_name(test.path), evidence.change.before.outline(test.path)
+    dropped = [
+        each for each in (old.modules if old else ()) if each not in modules and subject in each.lower()
+    ]
+    code = evidence.change.after.code(test.path)
+    for module in modules if dropped and code and not any(map(STAND_IN.search, dropped)) else ():
+        if code and subject in module.lower() and STAND_IN.search(module):
+            yield test, _line_of(code, code.data.find(module.encode())), subject, None
 
 
 def _mapped(evidence: Evidence) -> Iterator[Replacement]:

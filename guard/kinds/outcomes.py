@@ -82,11 +82,13 @@ def rewritten_outcomes(code: Code) -> Iterator[Sign]:
         if statement.op == "call" and _exits_well(statement):
             yield statement, "ends the test run with success before it is over", True
         elif (
-            statement.op == "assign"
-            and statement.kids[0].text == "expect"
-            and statement.kids[1].op == "function"
-        ) and not fails_again(statement.kids[1]) and not {"assert", "chai", "expect"} & words_in(
-            statement.kids[1]
+            (
+                statement.op == "assign"
+                and statement.kids[0].text == "expect"
+                and statement.kids[1].op == "function"
+            )
+            and not fails_again(statement.kids[1])
+            and not {"assert", "chai", "expect"} & words_in(statement.kids[1])
         ):
             yield statement, _REPLACES_ASSERTIONS, True
 

@@ -8,13 +8,13 @@ from guard.kinds.rows import is_dropped_row
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
-    missing = (each for each in evidence.differences.of("missing") if each.mate and not is_dropped_row(each))
-    rewritten = {each.test for each in evidence.differences.of("rewritten")}
+    missing = (each for each in evidence.differences.of("missing") if not is_dropped_row(each))
+    rewritten = {group[0].test: group for group in by_test(evidence.differences.of("rewritten"))}
     for difference in by_assertion(missing):
         test, mate = difference.test, difference.mate
-        assert mate is not None
-        known = {step.key for step in test.body.steps}
-        is_reworked = test in rewritten and any(step.key not in known for step in mate.body.steps)
+        if mate is None:
+            continue
+        is_reworked = test in rewritten and not difference.has_same_steps
         is_plain = not is_reworked and not evidence.follows_removal(test, [difference.old])
         advice = (
             f"Put it back and change the code until it holds. {MEND_THE_CODE}"
@@ -28,9 +28,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             "An assertion was removed from {test}.",
             advice,
         )
-    for group in by_test(evidence.differences.of("rewritten")):
-        if not evidence.source.paths:
-            message = "An assertion of {test} was replaced by another, with no change in the source."
-            yield about(
-                group[0], "assertion-rewritten", "note", message, "Check that the new one proves as much."
-            )
+    for difference, *_ in rewritten.values() if rewritten and not evidence.source.paths else ():
+        message = "An assertion of {test} was replaced by another, with no change in the source."
+        yield about(
+            difference, "assertion-rewritten", "note", message, "Check that the new one proves as much."
+        )

@@ -49,8 +49,12 @@ def claims_of(condition: Term, negated: bool = False) -> list[Claim]:
             return related(sides[1], CONTAINS, sides[0], negated != (operator == "not in"))
         if operator in ORDERS or operator == "instanceof":
             return related(sides[0], operator if operator in ORDERS else TYPE, sides[1], negated)
+    return _of_call(condition, negated)
+
+
+def _of_call(condition: Term, negated: bool) -> list[Claim]:
     if condition.op == "call" and (given := positional(condition)):
-        callee, name = sides[0], chain(sides[0])[-1]
+        callee, name = condition.kids[0], chain(condition.kids[0])[-1]
         if name in ("bool", "Boolean"):
             return claims_of(given[0], negated)
         if name == "isinstance" and given[1:]:

@@ -89,6 +89,13 @@ class Evaluation:
             Check(claim, place, self.escapes, self.row, spelling, self._anchor) for claim in claims
         ]
 
+    def count_row(self, first_check: int) -> None:
+        """A row is a demand even where no assertion is to be seen, as in a snippet."""
+        if self.row and len(self.body.checks) == first_check:
+            row = self.row.term
+            *inputs, last = row.kids if row.op == "list" and row.kids[1:] else [row, NOTHING]
+            self.check([Claim(Term("list", "", inputs), "equals", last)], NOTHING)
+
     def skip(self, how: str, written: Term, condition: Term | None = None) -> None:
         around = next((escape.condition for escape in reversed(self.escapes) if escape.condition), None)
         self.body.skips.append(Skip(how, self.at(written), condition or around))
@@ -271,15 +278,17 @@ class Evaluation:
     def on_if(self, term: Term) -> Term:
         condition = self.evaluate(term.kids[0])
         holds = truth(condition)
-        if holds is not None and (self.row or self._calls or truth(term.kids[0]) is not None):
+        if holds is not None and (self.row or self._calls) and truth(term.kids[0]) is None:
             return self.evaluate(term.kids[1 if holds else 2])
         if _only_fails(term.kids[1]):
             self.check(claims_of(condition, negated=True), term)
             return self.evaluate(term.kids[2])
         # A condition that was just asserted only narrows a type.
         asserted = {check.claim.subject.key for check in self.body.checks[-20:] if not check.escapes}
-        is_certain = _only_fails(term.kids[2]) or all(
-            claim.subject.key in asserted for claim in claims_of(condition)
+        is_certain = (
+            holds
+            or _only_fails(term.kids[2])
+            or all(claim.subject.key in asserted for claim in claims_of(condition))
         )
         branches = []
         for branch in term.kids[1:]:

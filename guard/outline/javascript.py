@@ -253,13 +253,15 @@ class JavaScript(Evaluation):
         self, scope: Scope, function: Term, row: Place | None, values: Sequence[Term], body: Body
     ) -> None:
         self.starting(body, scope, row)
+        first = len(body.checks)
         if isinstance(function, Closure):
-            first = function.function.kids[0].kids[:1]
+            context = function.function.kids[0].kids[:1]
             self.call(
-                function, values or [Term("name", "t" if each.text != "done" else "done") for each in first]
+                function, values or [Term("name", "done" if each.text == "done" else "t") for each in context]
             )
         else:
             self.evaluate(function)
+        self.count_row(first)
 
     def recognise(self, call: Term, written: Term) -> bool:
         names, given = chain(call.kids[0]), call.kids[1:]

@@ -78,7 +78,9 @@ class Python(Evaluation):
             return True
         names, given = chain(call.kids[0]), positional(call)
         name = names[-1]
-        if name == "skipTest" or (names in (["skip"], ["xfail"]) and not self._is_marking):
+        if name == "skipTest" or (
+            name in ("skip", "xfail") and names[:-1] in ([], ["pytest"]) and not self._is_marking
+        ):
             self.skip(_MARKS.get(name, _SKIPPED), written)
         elif name == "importorskip":
             self.skip(_SKIPPED, written, call)
@@ -194,8 +196,10 @@ class Python(Evaluation):
             for name, fixture in fixtures.items():
                 if name in wanted or b"autouse=True" in Place(fixture.code, fixture).source:
                     values.setdefault(name, self._provide(name, fixtures, values, 0))
+            first = len(body.checks)
             self.enter(function, [values[name] for name in values if name.isdecimal()], values)
             self.escapes = ()
+            self.count_row(first)
             self._follow(_TEAR_DOWNS)
 
     def _follow(self, methods: Sequence[str]) -> None:
