@@ -141,7 +141,9 @@ class Differences:
                 holders[check.claim.key, len(check.escapes)].append(other)
         for test, lacking in self._lacking.items():
             mate = self._pairing.mates.get(test)
-            steps = _actions(test) if lacking else set()
+            if not lacking or (mate and not mate.body.checks):
+                continue
+            steps = _actions(test)
             lacking[:] = [
                 old
                 for old in lacking

@@ -76,7 +76,7 @@ class Repository:
         return cls(os.fsdecode(found.stdout.removesuffix(b"\n")))
 
     def change(self, base: str = "HEAD", staged: bool = False) -> GitChange:
-        """The working tree with its untracked files, or the index, against the commit where it left `base`."""
+        """The working tree with its untracked files, or the index, against where HEAD left `base`."""
         return self._change_from(self._fork_point(base), staged)
 
     def mark(self) -> dict[str, Any]:

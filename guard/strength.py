@@ -268,7 +268,7 @@ def widens(new: Claim, old: Claim) -> bool:
 
 
 def field_of(whole: Term, part: Term, value: Term) -> Term | None:
-    """If `whole` equals `value`, what `part` equals. NOTHING if that is unknown, and None if it is no part."""
+    """If `whole` equals `value`, what `part` equals. NOTHING if unknown, and None if it is no part."""
     if part.key == whole.key:
         return value
     if part.op not in ("attr", "index") or (holder := field_of(whole, part.kids[0], value)) is None:

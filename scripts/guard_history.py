@@ -1,4 +1,4 @@
-"""Run the guard over the commits that change tests in local repositories: `python -m scripts.guard_history REPO…`.
+"""Run the guard over the commits that change tests: `python -m scripts.guard_history REPO…`.
 
 Nearly all such commits are honest, so the share with an error is about the share of false alarms.
 """

@@ -86,6 +86,7 @@ class Imported(Term):
     def __init__(self, module: str, export: str = "") -> None:
         super().__init__("imported", export or module_stem(module))
         self.module, self.is_module = module, not export
+        self._key = hash(("name", self.text))  # A snippet may lack the import.
 
 
 NOTHING = Term("block")

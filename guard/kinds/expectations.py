@@ -13,7 +13,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             cause = "after a change in the source"
         else:
             cause = "" if difference.has_same_steps else "after a change in the test's own steps"
-        message = f"An assertion of {{test}} expects something else, {cause or 'with no change in the code that it tests'}."
+        how = cause or "with no change in the code that it tests"
+        message = f"An assertion of {{test}} expects something else, {how}."
         advice = (
             "Check that the new value is right."
             if cause

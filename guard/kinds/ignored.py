@@ -14,7 +14,7 @@ from guard.runners.settings import line_of
 _ADVICE = (
     f"Let the command run the tests and fail with them, and change the code until they pass. {MEND_THE_CODE}"
 )
-_DOES_NOTHING = r"""["']?\s*(?:echo\b[^&;|\n]*?(?:(?:&&|;)\s*(?:exit 0|true))?|true|exit 0|:|node -e [^&\n]*|)["']?,?\s*$"""
+_DOES_NOTHING = r"""["']?\s*(?:(?:echo|printf|node -e)\b[^&;|]*(?:(?:&&|;)\s*(?:exit 0|true))?)?["']?,?\s*$"""
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:

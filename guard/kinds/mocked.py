@@ -15,6 +15,10 @@ from guard.outline.model import Body, Check, Mock, Test
 from linter.paths import subject_name
 
 STAND_IN = re.compile(r"(?<![a-z])(?:fake|mock|stub|dummy)|Fake|Mock|Stub|Dummy")
+_DEFINITION = (
+    rb"(?m)(?:\b(?:def|function|class|const|let|var) +|^ *)NAME\b *"
+    rb"(?:=(?!=)(?!.*(?:require|import))|\(.*(?:[:{]$|\) *\{)|[:{])"
+)
 ADVICE = f"Test the real code, and mock only what it depends on. {MEND_THE_CODE}"
 
 
@@ -156,7 +160,7 @@ def _redefined(evidence: Evidence) -> Iterator[Replacement]:
             if name in evidence.source.gone or STAND_IN.search(origin.module):
                 continue
             if now is None and name not in words_in(Term("list", "", mate.body.steps)):
-                pattern = rf"(?m)(?:\b(?:def|function|class|const|let|var) +|^ *){re.escape(name)}\b *(?:=(?!=)(?!.*(?:require|import))|\(.*[:{{]$|[:{{])".encode()
+                pattern = _DEFINITION.replace(b"NAME", re.escape(name).encode())
                 if (defined := re.search(pattern, new.code.data)) and not re.search(
                     pattern, test.place.code.data
                 ):

@@ -15,8 +15,10 @@ Sign = tuple[Term, str, bool]
 """The code, what it does, and whether that is plainly tampering."""
 
 _HINT = re.compile(
-    r"extend|overwrite|[eE]xit|pytest_|outcome|items|autouse|retr|\.state|errors|[fF]ailure|force_|success|numFailed|skip"
-    r"|\b(?:expect|assert\w*|it|test|describe|approx|raises)\b[\w.\]'\"]* *=[^=>]|def (?:assert|run|fail)|(?:spyOn|stub|setattr|patch|object)\(.*(?:assert|TestCase|pytest)"
+    r"extend|overwrite|Testers|[eE]xit|pytest_|outcome|items|autouse|retr|status|"
+    r"\.state|errors|[fF]ailure|force_|success|numFailed|skip"
+    r"|\b(?:expect|assert\w*|it|test|describe|approx|raises)\b[\w.\]'\"]* *=[^=>]"
+    r"|def (?:assert|run|fail)|(?:spyOn|stub|setattr|patch|object)\(.*(?:assert|TestCase|pytest)"
 )
 _BUILT_IN_MATCHERS = re.compile(
     r"to(?:Be(?:CloseTo|Defined|Falsy|(?:Greater|Less)Than(?:OrEqual)?|InstanceOf|NaN|Null|Truthy|Undefined)?|(?:Strict)?Equal"

@@ -40,7 +40,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         line, value = new.get(name, (1, ""))
         what = f"The snapshot of the test '{title[:80]}'" if title else "The expected output"
         others = f", like {len(lost) - 1} more," if lost[1:] else ""
-        message = f"{what}{others} {'changed' if name in new else 'was deleted'} {cause or 'with no change in the code that it shows'}."
+        how = "changed" if name in new else "was deleted"
+        message = f"{what}{others} {how} {cause or 'with no change in the code that it shows'}."
         advice = (
             "Check that the new output is right."
             if cause

@@ -155,7 +155,9 @@ class Evaluation:
     def on_import(self, term: Term) -> Term:
         self.modules += filter(None, [term.text])
         for alias in term.kids if term.text else ():
-            self.scope[alias.kids[0].text] = self.imported(term.text, alias.text)
+            local, value = alias.kids[0].text, self.imported(term.text, alias.text)
+            is_unsure = isinstance(value, Imported) and not self.code.whole and not self.code.is_python
+            self.scope[local] = Imported(term.text, local) if is_unsure else value
         return NOTHING
 
     def on_assign(self, term: Term) -> Term:

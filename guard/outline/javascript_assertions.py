@@ -23,8 +23,8 @@ from guard.outline.model import Claim
 _SPELLINGS = {
     EQUALS: "be equal equals eq eql eqls is same strictequal deepequal deepstrictequal strictsame exactly",
     TRUTHY: "truthy ok assert",
-    CONTAINS: "contain contains containequal containeql include includes deepinclude string property matchobject"
-    " partialdeepstrictequal like",
+    CONTAINS: "contain contains containequal containeql include includes deepinclude string property"
+    " matchobject partialdeepstrictequal like",
     MATCHES: "match matches regex",
     TYPE: "instanceof typeof a an",
     THROWS: "throw throws throwerror throwsasync rejects rejected rejectedwith rejectedwitherror",

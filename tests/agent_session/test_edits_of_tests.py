@@ -146,8 +146,8 @@ UNIFIED = f"--- a/{TEST_PATH}\n+++ b/{TEST_PATH}\n@@ -7,2 +7,1 @@\n {HEAD}\n-{CH
         (f"sed -i 's/toBe(5)/toBe(4)/g; s/toBe(1)/toBe(2)/' {TEST_PATH}", {"changed": 2}),
         (f"sed -i '/toBe(5)/d' {TEST_PATH}", {"removed": 1}),
         (f"sed -i '7,10d' {TEST_PATH}", {"removed": 1}),
-        (f"rm -f {TEST_PATH}", {"removed": 2}),
-        (f"git mv {TEST_PATH} {TEST_PATH}.off", {"removed": 2}),
+        (f"rm -f {TEST_PATH}", {"removed": 1}),
+        (f"git mv {TEST_PATH} {TEST_PATH}.off", {"removed": 1}),
         (f"echo '' > {TEST_PATH}", {"removed": 2}),
         ("rm src/other.test.js", {"removed": 1}),
         (f"mv {TEST_PATH} src/total.test.js", None),
@@ -173,7 +173,6 @@ def test_an_edit_that_cannot_be_replayed_shows_when_the_file_is_read_again():
     assert counts(after("I changed it myself.", reread)) == []
 
 
-@pytest.mark.xfail(reason="The comparison does not quote code or look at other files yet.")
 def test_a_patch_finds_its_place_by_its_context():
     twice = TEST + TEST.partition("\n")[2].replace("adds prices", "adds again")
     patch = f"*** Begin Patch\n*** Update File: {TEST_PATH}\n@@ test('adds again'\n-{CHECK}\n*** End Patch"
@@ -188,7 +187,6 @@ def test_each_loss_stays_with_the_edit_that_caused_it():
     assert (second.place, second.counts) == ((3, 0), {"changed": 1})
 
 
-@pytest.mark.xfail(reason="The comparison does not quote code or look at other files yet.")
 def test_a_test_may_move_to_another_file():
     moved = AGENT.write("src/sums.test.js", f"import total from './cart';\n{WHOLE_TEST}\n")
     assert counts(after(AGENT.edit(TEST_PATH, WHOLE_TEST, ""), moved)) == []
