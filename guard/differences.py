@@ -86,7 +86,6 @@ class Differences:
         }
         for anywhere in (False, True):
             self._match(lambda check: (check.claim.key, len(check.escapes)), anywhere, _kept)
-        self._drop_repeats()
         for anywhere in (False, True):
             self._match(lambda check: check.claim.key, anywhere, _kept)
         for anywhere in (False, True):
@@ -96,6 +95,7 @@ class Differences:
         self._match(lambda check: check.claim.subject.key, False, self._judged)
         self._match(lambda check: self._blur(check.claim.subject), False, self._judged)
         self._match(self._blurred_claim, True, _kept)
+        self._drop_repeats()
         for test in self._lacking:
             self._match_rest(test)
 
@@ -135,7 +135,7 @@ class Differences:
         if not any(self._lacking.values()):
             return
         paths = {test.path for test, lacking in self._lacking.items() if lacking}
-        holders = defaultdict(list)
+        holders, earlier = defaultdict(list), {*self._pairing.mates.values(), *self._pairing.untouched}
         for other in (*self.fresh, *(test for test in self._pairing.untouched if test.path in paths)):
             for check in () if other.never_runs else other.body.checks:
                 holders[check.claim.key, len(check.escapes)].append(other)
@@ -150,6 +150,7 @@ class Differences:
                 if not any(
                     not steps if other is mate else steps <= {step.key for step in other.body.steps}
                     for other in holders[old.claim.key, len(old.escapes)][:_MAX_CANDIDATES]
+                    if mate is None or other is mate or other not in earlier
                 )
             ]
 
