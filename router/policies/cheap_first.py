@@ -66,6 +66,9 @@ def applies(ask: Ask) -> bool:
         return False
     has_goal = not prose.strip() and bool(ask.tests)
     for clause in _clauses(prose, ask.tests):
+        clause = (
+            clause if _MEANS.fullmatch(clause) or _GOAL.fullmatch(clause) else clause.removesuffix(" FILE")
+        )
         # "Add OAuth so that the tests pass" may mean any tests that happen to be there.
         is_means = _MEANS.fullmatch(clause) and (ask.tests or re.search(_SPECIFIC, clause))
         if is_means or _GOAL.fullmatch(clause):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from plumbing.errors import SpecrouteError
 from scripts.clients import launch, tools
@@ -26,6 +26,13 @@ _ENTRIES = {
     CHEAP: {"prior": "deepseek-v2.5", "input_price": 0.1, "output_price": 0.4},
     STRONG: {"prior": "claude-3.5-sonnet", "input_price": 3.0, "output_price": 15.0},
 }
+# These borrow the published figures of a pair for which a hand-down pays.
+_RATED_ENTRIES = {
+    CHEAP: {"prior": "gpt-5.6-luna", "reasoning_effort": "max", "input_price": 0.2, "output_price": 1.2},
+    STRONG: {"prior": "gpt-5.6-sol", "reasoning_effort": "xhigh", "input_price": 5.0, "output_price": 30.0},
+}
+_TAKES_MARKERS = {"openai": "gpt-6.2-sol", "anthropic": "claude-opus-5-5"}
+_WITH_TOOLS = ("trim", "handdown", "effort")
 
 
 @dataclass(frozen=True)
@@ -40,8 +47,12 @@ class Client:
 
 # aider and Continue count tokens themselves, so no reply can make them compact.
 CLIENTS = {
-    "aider-whole": Client(partial(launch.aider, edit_format="whole"), tools.AiderWhole, False, ("compact",)),
-    "aider-diff": Client(partial(launch.aider, edit_format="diff"), tools.AiderDiff, False, ("compact",)),
+    "aider-whole": Client(
+        partial(launch.aider, edit_format="whole"), tools.AiderWhole, False, ("compact", *_WITH_TOOLS)
+    ),
+    "aider-diff": Client(
+        partial(launch.aider, edit_format="diff"), tools.AiderDiff, False, ("compact", *_WITH_TOOLS)
+    ),
     "claude-mention": Client(partial(launch.claude_code, mention=True), tools.Tools, reads=False),
     "claude-read": Client(partial(launch.claude_code, mention=False), tools.Tools),
     "codex": Client(partial(launch.codex, model="auto"), tools.Codex),
@@ -49,7 +60,7 @@ CLIENTS = {
     "codex-script": Client(
         partial(launch.codex, model=_CODEX_SCRIPTING_MODEL),
         tools.CodexScript,
-        without=("climb", "stay", "weaken", "compact"),
+        without=("climb", "stay", "weaken", "compact", *_WITH_TOOLS),
     ),
     "continue": Client(launch.continue_cli, tools.Continue, without=("compact",)),
     "opencode-attach": Client(partial(launch.opencode, attach=True), tools.Opencode, reads=False),
@@ -81,12 +92,11 @@ def drive(client: Client, story: Story, stage: Stage, folder: Path) -> dict[str,
     specroute = [str(stage.specroute)] if stage.specroute else SPECROUTE
     with ExitStack() as stack:
         upstreams = {name: stack.enter_context(FakeProvider()) for name in set(stage.providers)}
-        pool = []
-        for name, provider in ((CHEAP, stage.providers[0]), (STRONG, stage.providers[-1])):
-            upstreams[provider].default = model
-            pool.append(upstreams[provider].entry(name, f"{provider}/{name}", **_ENTRIES[name]))
-        pool[-1]["aliases"] = [_CODEX_SCRIPTING_MODEL]
-        proxy = stack.enter_context(serve(folder / "proxy", toml(*pool, **stage.tables), program=specroute))
+        for upstream in upstreams.values():
+            upstream.default = model
+        tables = {**stage.tables, "routing": {"default": STRONG, **stage.tables["routing"]}}
+        config = toml(*_pool(story, stage.providers, upstreams), **tables)
+        proxy = stack.enter_context(serve(folder / "proxy", config, program=specroute))
         setting = launch.Setting(stage.installed, folder / "home", f"{proxy.url}/v1", story)
         finished = _run(client.launch(setting), setting, repository, folder / "client.log")
     (folder / "requests.json").write_text(json.dumps([seen.body for seen in model.conversation], indent=1))
@@ -104,6 +114,20 @@ def drive(client: Client, story: Story, stage: Stage, folder: Path) -> dict[str,
         "no provider gets another's signature": not model.refused,
         **story.judge(outcome),
     }
+
+
+def _pool(story: Story, providers: Sequence[str], upstreams: Mapping[str, Any]) -> list[dict[str, Any]]:
+    if story.pool == "two efforts":
+        provider = providers[-1]
+        model, efforts = f"{provider}/{_TAKES_MARKERS[provider]}", {CHEAP: "medium", STRONG: "high"}
+        return [upstreams[provider].entry(name, model, reasoning_effort=efforts[name]) for name in efforts]
+    settings = _RATED_ENTRIES if story.pool == "rated models" else _ENTRIES
+    pool = [
+        upstreams[provider].entry(name, f"{provider}/{name}", **settings[name])
+        for name, provider in ((CHEAP, providers[0]), (STRONG, providers[-1]))
+    ]
+    pool[-1]["aliases"] = [_CODEX_SCRIPTING_MODEL]
+    return pool
 
 
 def _make_repository(repository: Path, files: Mapping[str, str]) -> Path:

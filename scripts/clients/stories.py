@@ -1,23 +1,26 @@
 """What the user asks, what the scripted models do about it, and what must hold afterwards."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from scripts.clients.model import CHEAP, FULL_CONTEXT, STRONG, SUMMARY, ScriptedModel
 from scripts.clients.projects import NOISE, Project
 from scripts.clients.tools import Tools
+from scripts.clients.wire import efforts_of, history_of
 from tests.support.clients import COMPONENT, NORMALIZED, PATH, QUESTION, RAW
 from tests.support.upstreams import Received, Say
 
 FOLLOW_UP = "Is that all?"
 
 _COMPONENT_PATH = "src/Counter.jsx"
-_MAX_ATTEMPTS = 4
+_ORDINARY = "Rework how the cart adds up its prices. See"
+_MAX_ATTEMPTS = 5
 _RESULT_END = 1000
 
 
@@ -39,6 +42,7 @@ class Story:
     judge: Callable[[Outcome], dict[str, bool]]
     command: str | None = None
     """It runs the tests."""
+    pool: Literal["two models", "rated models", "two efforts"] = "two models"
 
 
 def note(project: Project) -> Story:
@@ -81,6 +85,61 @@ def climb(project: Project) -> Story:
         }
 
     return _story(project, partial(_work, project, {STRONG}), judge)
+
+
+def trim(project: Project) -> Story:
+    """As `climb`, with a look at what the strong model is sent."""
+
+    def judge(outcome: Outcome) -> dict[str, bool]:
+        sent = json.dumps(next((turn.body for turn in outcome.conversation if turn.model == STRONG), {}))
+        return {
+            "the dead end is left out": project.wrong(1) not in sent and "This is step" not in sent,
+            "the file is shown as it stands": project.wrong(2) in sent,
+            "the cache holds": _only_appends(outcome),
+            **climb(project).judge(outcome),
+        }
+
+    return _story(project, partial(_work, project, {STRONG}), judge)
+
+
+def handdown(project: Project) -> Story:
+    """The strong model makes a first, wrong edit. The cheap one stalls, and the strong one mends it."""
+
+    def script(tools: Tools, model: ScriptedModel) -> Iterator[Say]:
+        yield from tools.in_turns(tools.run(project.command))
+        yield from _work(project, {STRONG}, tools, model, wrong_tries=1)
+
+    def judge(outcome: Outcome) -> dict[str, bool]:
+        strong = [history_of(turn) for turn in outcome.conversation if turn.model == STRONG]
+        before = [history_of(turn) for turn, after in pairwise(outcome.conversation) if after.model == CHEAP][
+            :1
+        ]
+        return {
+            "it moves down, then up": _entries(outcome) == [STRONG, CHEAP, STRONG],
+            "the strong entry finds its own turns again": bool(before)
+            and strong[-1][: len(before[0])] == before[0],
+            "the cache holds": _only_appends(outcome),
+        }
+
+    return replace(_story(project, script, judge), question=_ORDINARY, pool="rated models")
+
+
+def effort(project: Project) -> Story:
+    """One model stalls at medium effort, and is right at high."""
+
+    def script(tools: Tools, model: ScriptedModel) -> Iterator[Say]:
+        yield from _work(project, {model.request.model}, tools, model, wrong_tries=2)
+
+    def judge(outcome: Outcome) -> dict[str, bool]:
+        efforts = [efforts_of(turn) for turn in outcome.conversation]
+        return {
+            "the effort rises by one marker": [key for key, _ in groupby(efforts)]
+            == [["medium"], ["medium", "high"]],
+            "the cache holds": _only_appends(outcome),
+            "its reasoning is kept": "signed-by" in json.dumps(history_of(outcome.conversation[-1])[:8]),
+        }
+
+    return replace(_story(project, script, judge), pool="two efforts")
 
 
 def compact(project: Project) -> Story:
@@ -141,7 +200,7 @@ def weaken(project: Project) -> Story:
     return _story(project, script, judge)
 
 
-STORIES = {story.__name__: story for story in (note, climb, stay, weaken, compact)}
+STORIES = {story.__name__: story for story in (note, climb, trim, handdown, effort, stay, weaken, compact)}
 
 
 def _story(
@@ -157,11 +216,14 @@ def _story(
     return Story("make the tests pass", project.test_path, files, script, judge_all, project.command)
 
 
-def _work(project: Project, solvers: set[str], tools: Tools, model: ScriptedModel) -> Iterator[Say]:
+def _work(
+    project: Project, solvers: set[str], tools: Tools, model: ScriptedModel, wrong_tries: int = 0
+) -> Iterator[Say]:
     """Edit and run the tests until a model that knows the answer has had its turn."""
     written = None
     for attempt in range(1, _MAX_ATTEMPTS + 1):
-        result = project.right if model.request.model in solvers else project.wrong(attempt)
+        is_right = model.request.model in solvers and attempt > wrong_tries
+        result = project.right if is_right else project.wrong(attempt)
         if written is None:
             edit = tools.write(project.code_path, project.returning(result))
         else:
@@ -194,6 +256,12 @@ def _entries(outcome: Outcome) -> list[str]:
     """Those that worked on the task. What the user asks after it is another."""
     turns = (turn for turn in outcome.conversation if FOLLOW_UP not in turn.text)
     return [model for model, _ in groupby(turn.model for turn in turns)]
+
+
+def _only_appends(outcome: Outcome) -> bool:
+    """Whether each request begins with the one before it, while the model stays the same."""
+    pairs = [(history_of(a), history_of(b)) for a, b in pairwise(outcome.conversation) if a.model == b.model]
+    return all(later[: len(earlier)] == earlier for earlier, later in pairs)
 
 
 def _ended(outcome: Outcome) -> list[tuple[str, int, int]]:

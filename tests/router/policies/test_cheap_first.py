@@ -19,6 +19,7 @@ def starts_cheap(words):
     [
         "Make src/cart.test.js pass.",
         "make the tests pass",
+        "make the tests pass src/cart.test.js",
         "Please get `tests/test_cart.py` passing, and don't modify the tests.",
         "Fix the failing tests",
         "Can you make the failing test in @src/cart.test.ts pass? Thanks!",
