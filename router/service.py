@@ -254,7 +254,9 @@ class Router:
                 log.exception("the classifier failed, so the request goes to the default entry")
         choice = None
         has_own_pool = "models" in self.config.model_fields_set
-        if turn.policy in POLICIES and not forecast.predictions and (by_part or not has_own_pool):
+        # The default pool's chances on a file rest on a few tasks, and cannot overrule its published ranks.
+        is_ranked = not forecast.predictions or (turn.policy == AUTO_BEST and not has_own_pool)
+        if turn.policy in POLICIES and is_ranked and (by_part or not has_own_pool):
             lineup = self._lineup(tuple([entry.name for entry in entries]), lessons)
             choice = choice_by_part(turn.policy, lineup, entries)
         return forecast, turn.choose(forecast, entries, choice, unverifiable)

@@ -179,7 +179,8 @@ class AnthropicMessages:
         ]
         content += say.blocks
         return {
-            "id": "msg_1",
+            # Claude Code joins the replies that have one id.
+            "id": f"msg_{say.tool_calls[0].id}" if say.tool_calls else "msg_1",
             "type": "message",
             "role": "assistant",
             "model": request["model"],
