@@ -9,7 +9,6 @@ from plumbing.errors import SpecrouteError
 
 if TYPE_CHECKING:
     from linter.facts import FileFacts
-    from linter.outline import Outline
     from linter.project_view import ProjectView
     from linter.rule import Rule
     from linter.syntax import Syntax
@@ -41,10 +40,3 @@ def load_language(name: str) -> Language:
 def language_for(path: str | None) -> Language:
     """A source whose name says nothing is taken for JavaScript."""
     return load_language(language_of(path) or "javascript")
-
-
-def outline_of(source: str, path: str | None, whole: bool) -> "Outline":
-    """Each language's folder has an `outline` module, which linting never loads."""
-    module = import_module(f"linter.{language_of(path) or 'javascript'}.outline")
-    outline: Outline = module.outline(source, path, whole)
-    return outline

@@ -32,7 +32,7 @@ from router.errors import NoFitError, NoKeyError
 from router.ledger.database import sqlite_path
 from router.ledger.migrations import open_ledger
 from router.ledger.recorder import Recorder
-from router.ledger.turn import Turn as TaskReport
+from router.ledger.task_report import TaskReport
 from router.planning.decision import Decision, Forecast
 from router.planning.lineup import Lineup, line_up
 from router.settings.config import Config, LedgerSettings

@@ -10,7 +10,7 @@ from router.conversations.trimming import Trim
 from router.conversations.turn import Turn
 from router.dialects.encoding import Json
 from router.dialects.registry import DIALECTS
-from router.ledger.turn import JUDGED_RESULTS
+from router.ledger.task_report import JUDGED_RESULTS
 from router.planning.decision import Choice, Decision, Forecast
 from router.planning.lineup import Lineup
 from router.planning.predictions import Prediction

@@ -7,8 +7,7 @@ from plumbing.digest import digest
 from router.conversations.agent_turns import rung_of
 from router.conversations.history import History
 from router.conversations.lineage import Lineage, session_id
-from router.ledger.turn import Episode, Move, Role, TestState, WeakenedFile
-from router.ledger.turn import Turn as TaskReport
+from router.ledger.task_report import Episode, Move, Role, TaskReport, TestState, WeakenedFile
 from router.planning.lineup import Lineup
 from router.planning.progress import PolicyState
 from router.settings.efforts import effort_sent

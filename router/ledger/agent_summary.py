@@ -6,7 +6,7 @@ from typing import Any
 
 from router.ledger.episodes import RecordedEpisode
 from router.ledger.history import RecordedDecision
-from router.ledger.turn import JUDGED_RESULTS
+from router.ledger.task_report import JUDGED_RESULTS
 from router.settings.pool import Entry
 
 

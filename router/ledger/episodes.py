@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from classifier.features import Features
 from router.ledger.database import Database, Row
 from router.ledger.migrations import open_ledger
-from router.ledger.turn import JUDGED_RESULTS
+from router.ledger.task_report import JUDGED_RESULTS
 from router.settings.config import LedgerSettings
 
 _QUERY = """

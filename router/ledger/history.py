@@ -12,7 +12,7 @@ from typing import Any
 from router.ledger.attempt import Attempt
 from router.ledger.database import Database, LedgerError, Row
 from router.ledger.migrations import open_ledger
-from router.ledger.turn import Move, Role, TestState, WeakenedFile
+from router.ledger.task_report import Move, Role, TestState, WeakenedFile
 from router.settings.config import LedgerSettings
 
 HARNESS_ERROR = "harness"

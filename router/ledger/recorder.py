@@ -16,7 +16,7 @@ from router.ledger.migrations import open_ledger
 from router.ledger.rows import AttemptMade, DecisionMade, Event, Pin, insert_rows, rows_of
 from router.ledger.spare import Spare
 from router.ledger.spend import SECONDS_PER_DAY, DailySpend, day_of
-from router.ledger.turn import LAUNCH_VARIABLE, Turn
+from router.ledger.task_report import LAUNCH_VARIABLE, TaskReport
 from router.planning.decision import Decision
 from router.settings.config import LedgerSettings
 
@@ -105,10 +105,10 @@ class Recorder:
         log.error("%d records could not be written to the ledger", len(waiting))
 
     def record_decision(
-        self, decision: Decision, prompt: str | None = None, turn: Turn | None = None
+        self, decision: Decision, prompt: str | None = None, turn: TaskReport | None = None
     ) -> None:
         prompt = prompt if self._settings.store_prompts else None
-        self._enqueue(DecisionMade(time.time(), decision, prompt, turn or Turn(), self._launch))
+        self._enqueue(DecisionMade(time.time(), decision, prompt, turn or TaskReport(), self._launch))
 
     def record_attempt(self, attempt: Attempt) -> None:
         self.spend.charge(attempt.decision_id, attempt.cost_usd)

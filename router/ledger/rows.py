@@ -1,4 +1,4 @@
-"""Turn records into rows, and write a batch of them."""
+"""TaskReport records into rows, and write a batch of them."""
 
 import json
 from collections import Counter
@@ -10,7 +10,7 @@ import msgspec
 
 from router.ledger.attempt import Attempt
 from router.ledger.database import LONGEST_TEXT, Database, Row, stored_text
-from router.ledger.turn import Turn, WeakenedFile
+from router.ledger.task_report import TaskReport, WeakenedFile
 from router.planning.decision import Decision
 
 _LARGEST_COUNT = 2**53
@@ -21,7 +21,7 @@ class DecisionMade(NamedTuple):
     time: float
     decision: Decision
     prompt: str | None
-    turn: Turn
+    turn: TaskReport
     launch: str | None
 
 
@@ -136,7 +136,7 @@ class _TaskRows:
         features = made.decision.features
         self._add(made, made.turn, _json(features.to_json()) if features and features.has_test_file else None)
 
-    def _add(self, made: DecisionMade, turn: Turn, features: str | None) -> None:
+    def _add(self, made: DecisionMade, turn: TaskReport, features: str | None) -> None:
         if (task := turn.task) is None:
             return
         test = turn.test_file and json.dumps(turn.test_file[-LONGEST_TEXT:])
@@ -184,7 +184,9 @@ def _weakened_json(files: Sequence[WeakenedFile]) -> str | None:
     )
 
 
-def _decision_row(time: float, decision: Decision, prompt: str | None, turn: Turn, launch: str | None) -> Row:
+def _decision_row(
+    time: float, decision: Decision, prompt: str | None, turn: TaskReport, launch: str | None
+) -> Row:
     # A finding's message quotes the file, so it is left out.
     findings = [
         {

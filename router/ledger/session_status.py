@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from router.ledger.database import Database, NoLedgerError, stored_text
 from router.ledger.migrations import open_ledger
+from router.ledger.task_report import Move, WeakenedFile
 from router.ledger.tasks import (
     EntryUse,
     RecordedTask,
@@ -19,7 +20,6 @@ from router.ledger.tasks import (
     task_of_request,
     weakened_files,
 )
-from router.ledger.turn import Move, WeakenedFile
 
 _LATEST_REQUEST = """
     SELECT d.id, d.entry, d.task, e.effort FROM decisions d LEFT JOIN episodes e ON e.id = d.episode

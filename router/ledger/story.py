@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from router.ledger.history import RecordedDecision
+from router.ledger.task_report import WeakenedFile
 from router.ledger.tasks import RecordedTask
-from router.ledger.turn import WeakenedFile
 from router.ledger.wording import counted, dollars, listed, move_words, use_words, weakened_words
 
 # Test-driven work goes from red to green dozens of times. Only the first and last few are told.

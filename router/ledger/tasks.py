@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from router.ledger.database import Database, Row
-from router.ledger.turn import Move, TestState, WeakenedFile
+from router.ledger.task_report import Move, TestState, WeakenedFile
 
 # A subagent works for the task that its client's session was on.
 _IS_USERS_TASK = """(t.role = 'main' OR NOT EXISTS (

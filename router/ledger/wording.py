@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from router.ledger.task_report import Move, WeakenedFile
 from router.ledger.tasks import EntryUse
-from router.ledger.turn import Move, WeakenedFile
 
 
 def dollars(usd: float) -> str:

@@ -9,7 +9,7 @@ from router.dialects.usage import Usage
 from router.ledger.attempt import Attempt
 from router.ledger.history import read_decisions
 from router.ledger.recorder import Recorder
-from router.ledger.turn import Turn, WeakenedFile
+from router.ledger.task_report import TaskReport, WeakenedFile
 from router.planning.decision import Decision
 from router.planning.predictions import RoutingTask
 from router.settings.config import load_config
@@ -65,9 +65,9 @@ def savings(run, *words):
 
 def test_nothing_is_saved_when_nothing_was_routed(config, run):
     serve(config, ("strong", continuing(20_000, 0)), ("strong", continuing(21_000, 20_000)))
-    serve(config, ("strong", Usage(500, 20, reported_usd=0.7)), turn=Turn())
-    serve(config, ("cheap", Usage(5000, 200)), policy="cheap", turn=Turn())
-    serve(config, ("cheap", Usage(5000, 200)), policy="auto-cheap", turn=Turn("session", role="side"))
+    serve(config, ("strong", Usage(500, 20, reported_usd=0.7)), turn=TaskReport())
+    serve(config, ("cheap", Usage(5000, 200)), policy="cheap", turn=TaskReport())
+    serve(config, ("cheap", Usage(5000, 200)), policy="auto-cheap", turn=TaskReport("session", role="side"))
     assert savings(run) == ("strong", run("report", "--json")["total"]["cost_usd"], 0)
     assert "so routing saved nothing." in run("report")
 
@@ -113,7 +113,7 @@ def test_report_lists_recent_tasks(config, run):
 
 
 def test_explain_tells_a_tasks_story(config, run):
-    record(config.ledger, *STORY, Turn("session", role="side"))
+    record(config.ledger, *STORY, TaskReport("session", role="side"))
     assert run("explain", "last", "--json")["story"][1:] == [
         "Started on strong.",
         "At request 2, the task moved down from strong (medium effort) to cheap (high effort), because the"

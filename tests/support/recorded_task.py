@@ -2,7 +2,7 @@
 
 from router.ledger.attempt import Attempt
 from router.ledger.recorder import Recorder
-from router.ledger.turn import Episode, Move, Turn, WeakenedFile
+from router.ledger.task_report import Episode, Move, TaskReport, WeakenedFile
 from router.planning.decision import Decision
 from router.planning.predictions import RoutingTask
 
@@ -10,7 +10,7 @@ DOWN = Move(0, "strong", "cheap", "down", "first_edit", "the first edit was made
 UP = Move(1, "cheap", "strong", "up", "weakened", "a test was weakened", 0.3, "high", "medium")
 SKIPPED = WeakenedFile("src/cart.test.js", ["skipped"], ["adds tax"])
 EXPLORING, CARRYING_ON = Episode(0, "strong", "medium", 2), Episode(1, "cheap", "high", 1)
-TASK = Turn("session", "conversation", task="task", test_file="src/cart.test.js")
+TASK = TaskReport("session", "conversation", task="task", test_file="src/cart.test.js")
 STORY = [
     TASK._replace(episodes=[EXPLORING]),
     TASK._replace(episodes=[EXPLORING._replace(result="handed_down"), CARRYING_ON], moves=[DOWN]),

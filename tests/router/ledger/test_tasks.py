@@ -11,7 +11,7 @@ from router.ledger.history import read_decision, read_decisions
 from router.ledger.migrations import open_ledger
 from router.ledger.recorder import Recorder
 from router.ledger.session_status import Summary, read_status, read_summary
-from router.ledger.turn import LAUNCH_VARIABLE, Turn, WeakenedFile
+from router.ledger.task_report import LAUNCH_VARIABLE, TaskReport, WeakenedFile
 from router.planning.decision import Decision
 from router.planning.predictions import RoutingTask
 from router.settings.config import LedgerSettings
@@ -62,7 +62,7 @@ def test_an_episode_teaches_nothing_about_another_model_of_the_same_name(ledger)
 
 
 def test_a_sessions_status_is_that_of_its_latest_main_request(ledger):
-    title = Turn("session", role="side")
+    title = TaskReport("session", role="side")
     record(ledger, title, *STORY, title, STORY[0]._replace(client_session="other", task="elsewhere"))
     status = read_status(ledger.url, "session")
     assert status[:4] == ("strong", "openai/strong", "medium", 1.5)
@@ -72,7 +72,7 @@ def test_a_sessions_status_is_that_of_its_latest_main_request(ledger):
 
 
 def test_a_task_is_charged_with_its_subagents_work_and_the_next_starts_from_nothing(ledger):
-    helper = Turn("session", "helper", "subagent", "helping", weakened=[SKIPPED])
+    helper = TaskReport("session", "helper", "subagent", "helping", weakened=[SKIPPED])
     record(ledger, STORY[0], helper)
     status = read_status(ledger.url, "session")
     assert (status.entry, status.cost_usd, status.task.weakened) == ("strong", 0.5, [SKIPPED])
@@ -120,7 +120,7 @@ def test_the_status_loads_no_heavy_library():
 
 
 def test_a_decision_is_found_as_the_last_or_by_the_start_of_an_id(ledger):
-    record(ledger, *STORY, Turn("session", role="side"))
+    record(ledger, *STORY, TaskReport("session", role="side"))
     *_, last, side = read_decisions(ledger)
     assert read_decision(ledger, "last") == read_decision(ledger, "sess") == last
     assert read_decision(ledger, side.id[:10]) == side

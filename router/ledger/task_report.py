@@ -63,7 +63,7 @@ class WeakenedFile(NamedTuple):
     """The titles of the tests that were affected. Never their source."""
 
 
-class Turn(NamedTuple):
+class TaskReport(NamedTuple):
     """It is written later, by another thread, so it must hold nothing that will change."""
 
     client_session: str | None = None
@@ -82,5 +82,5 @@ class Turn(NamedTuple):
     test_file: str | None = None
     weakened: Sequence[WeakenedFile] = ()
     """What is weakened now, and has not been restored."""
-    ended: "Turn | None" = None
+    ended: "TaskReport | None" = None
     """How the task before ended, if its last run came in one request with the words that began this one."""
