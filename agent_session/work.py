@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from agent_session.events import Ask, Doubt, Edit, Event, TestRun
 from agent_session.jobs import Jobs, Run
 from agent_session.narrowing import Narrowing
-from agent_session.paths import belongs_to_tests, is_scratch, is_source
+from agent_session.paths import belongs_to_tests, is_scratch, is_source, is_test_file
 from agent_session.records import Place
 from agent_session.stalls import Attempts
 from agent_session.task import Failures, Task, failures_of
@@ -134,7 +134,7 @@ class Work:
     def _note(self, change: Change, pair: tuple[File, File] | None) -> None:
         task, attempts, path = self.task, self.attempts, change.path or ""
         before, after = _texts(change, pair)
-        is_fix = change.kind not in ("write", "replace") or task.tests or differ_in_code(before, after)
+        is_fix = task.tests or before == after or differ_in_code(before, after)
         if belongs_to_tests(path):
             task.has_written_tests |= pair is not None and pair[1].is_own
             task.has_changed_tests = attempts.were_tests_changed = True
@@ -154,8 +154,13 @@ class Work:
         return any(file and file.is_own and not is_source(file.path) for file in files)
 
     def _is_aimed_at(self, failures: Failures) -> bool:
-        subjects = {subject_name(name) for name in failures.files if name in self.workspace.watched}
-        edited = self.workspace.other_files() if subjects and self.attempts.baselines else []
+        if not self.attempts.baselines:
+            return False
+        read = self.workspace.watched.keys()
+        subjects = set(
+            map(subject_name, filter(is_test_file, read & failures.files if failures.files else read))
+        )
+        edited = self.workspace.other_files() if subjects else []
         return any(file.is_changed and subject_name(file.path) in subjects for file in edited)
 
 

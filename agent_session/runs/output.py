@@ -13,7 +13,7 @@ _MAX_SCRIPTS = 100
 _COLOUR = r"(?:\x1b|\\x1b|\\u001b)\[[\d;?]{0,30}[A-Za-z]"
 # A workspace tool, a container, `grep -n` or the client itself may put a label before a line.
 _LABEL = (
-    r"(?P<label>\[[\w:@/. -]{1,60}+\] |\d++[:-]|<[\w-]++>"
+    r"(?P<label>\[[\w:@/. -]{1,60}+\] |\d++[:-]|<[\w-]++>|Error executing tool [^\n]{1,60}?\): "
     r"|[A-Za-z@.]\S{0,80}(?: \S{1,40}){0,2}?(?::| ++\|) {1,2})??"
 )
 _EXIT_CODE = r"(?:<returncode>|[Ee]xit code:? |Process exited with code )(\d{1,3})"

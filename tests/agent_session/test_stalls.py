@@ -99,3 +99,12 @@ def test_fewer_tests_are_fine_under_another_command_or_once_a_draft_is_removed()
     assert Story(ASK, RED, FIX, run(jest(1), "npm test -- -t adds")).doubts == [None, None]
     cut = AGENT.edit(TEST_PATH, TEST[TEST.index("test('adds") :], "")
     assert Story("Build a cart", DRAFT, RED, cut, run(jest(2))).doubts == [None, None]
+
+
+def test_repeated_fixes_of_what_a_red_test_imports_stall_even_if_no_test_is_named():
+    red, write = (
+        run("Tests:       2 failed, 1 passed, 3 total\n"),
+        AGENT.write(CODE_PATH, "export default 0;"),
+    )
+    assert Story("Add a discount", AGENT.read(TEST_PATH, TEST), red, *[write, red] * 2).stalls == 1
+    assert Story("Add a discount", red, *[write, red] * 2).stalls == 0
