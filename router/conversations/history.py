@@ -90,6 +90,8 @@ class History:
         self._session = Session(stall_runs)
         self._activity = Activity()
         self._edited: frozenset[str] = frozenset()
+        self._told: frozenset[tuple[Place, str]] = frozenset()
+        self._latest_place: Place = (0, 0)
         self._in_reply = self._is_blind = False
         if head.tools:
             self._take(ToolsOffered(head.tools), SYSTEM)
@@ -177,6 +179,8 @@ class History:
         if isinstance(record, Reply):
             return self._count_reply(record, index)
         self._in_reply = False
+        if isinstance(record, UserText | ToolResult) and record.passages:
+            self._latest_place = record.passages[-1].place
         if isinstance(record, UserText):
             self.wants_summary = asks_for_summary(record.passages[-1].text)
             if not self.turn_starts:
@@ -233,13 +237,19 @@ class History:
                 self._activity = activity._replace(stalls=activity.stalls + 1)
             case Weakened():
                 self._activity = activity._replace(weakenings=(*activity.weakenings, event))
-                if (note := (event.place, weakening_note(event))) in self.notes:
-                    return None  # it stands from before, and has had its effect
-                self.notes.append(note)
+                if (event.place, event.path) in self._told:
+                    return None  # what is left of an earlier one, which has had its effect
+                self._tell(event)
             case _:
                 return None
         unpassable = isinstance(event, Stall) and self._is_unpassable()
         self.steps.append((event, Moment(self.turn, self.characters // CHARACTERS_PER_TOKEN, unpassable)))
+
+    def _tell(self, weakened: Weakened) -> None:
+        """An edit may show for what it is only turns later. A note back there would break the cache."""
+        self._told |= {(weakened.place, weakened.path)}
+        is_sent = self.has_tools and self.turn_starts and weakened.place[0] < self.turn_starts[-1]
+        self.notes.append((self._latest_place if is_sent else weakened.place, weakening_note(weakened)))
 
     def _compacted(self, event: Compacted) -> None:
         if not event.summary:

@@ -277,3 +277,12 @@ async def test_more_effort_on_one_model_keeps_the_history_and_marks_the_same_pla
         == ((0, "medium"), (len(first.body["messages"]), first.decision.target[1]))
     )
     assert first.decision.to_json()["moves"][0]["cache_usd"] == 0
+
+
+async def test_putting_back_one_of_two_skipped_tests_leaves_the_earlier_turns_as_they_were():
+    both = AGENT.write(TEST_PATH, TEST.replace("test(", "test.skip("))
+    steps = [*opening(), both, run(GREEN)]
+    one_back = AGENT.edit(TEST_PATH, "test.skip('is zero", "test('is zero")
+    first, later = await route(replica(), *steps), await route(replica(), *steps, one_back)
+    assert later.body["messages"][:-2] == first.body["messages"]
+    assert later.decision.to_json()["test_changed"]
