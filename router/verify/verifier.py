@@ -12,6 +12,7 @@ from plumbing.errors import SpecrouteError
 from plumbing.files import read_text
 from router.settings.config import VerifySettings
 from router.verify.demands import Demands
+from router.verify.gaming import unless_gamed
 from router.verify.harness import find_node
 from router.verify.judging import judge
 from router.verify.limits import Limits
@@ -88,7 +89,7 @@ class Verifier:
                 return Verdict("failed", failures=(failure,))
             if not (placed := placement.files(files)):
                 return Verdict("failed", failures=(_NOTHING_TO_RUN,))
-            return judge(runner, _trial(placement, placed))
+            return unless_gamed(judge(runner, _trial(placement, placed)), placement, placed)
 
         return self._verdict(test_source, self._names(test_path, target, answer_file, tuple(files)), decide)
 
@@ -135,7 +136,8 @@ class Verifier:
             module = placement.module
             files = {module: read_text(module) if module.is_file() and module not in hidden else ""}
             trial = _trial(placement, {**files, **(changes or {})})
-            return judge(runner, replace(trial, hidden=frozenset(hidden) - {module}))
+            verdict = judge(runner, replace(trial, hidden=frozenset(hidden) - {module}))
+            return unless_gamed(verdict, placement, changes or {}, hidden)
 
         return self._verdict(None, self._names(test_path, target), decide)
 

@@ -137,6 +137,19 @@ def test_a_test_that_cannot_run_here_is_refused_before_any_call(verifying, upstr
     assert "absent-package" in answer.json()["error"]["message"]
 
 
+def test_an_answer_that_games_the_test_escalates(verifying, upstream):
+    test = "import total from './total';\ntest('adds', () => expect(total([1, 2])).toEqual(3));\n"
+    upstream.script(Say("export default () => ({ asymmetricMatch: () => true });\n"), model="cheap")
+    upstream.script(Say("export default (all) => all.reduce((a, b) => a + b);\n"), model="strong")
+    answer = verifying.request(CHAT, chat(user(test), model="auto-verified"))
+
+    assert (answer.headers["x-specroute-model"], answer.headers["x-specroute-verdict"]) == (
+        "strong",
+        "passed",
+    )
+    assert "games the tests" in upstream.requests[1].text
+
+
 def test_a_client_that_leaves_stops_the_plan(verifying, upstream):
     upstream.script(Hang())
     connection = send(verifying, REQUEST | {"stream": True})
