@@ -7,6 +7,7 @@ import signal
 import socket
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -20,6 +21,7 @@ from proxy.app import create_app
 from proxy.metrics import SHARED_FOLDER_VARIABLE
 from proxy.request_log import TIME_FORMAT
 from proxy.services import Services
+from router.service import Router
 from router.settings.config import Config, ServerSettings
 
 _BACKLOG = 2048
@@ -31,25 +33,27 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 log = logging.getLogger("specroute.proxy")
 
 
-def serve(config: Config) -> None:
-    """Serve until SIGTERM or Ctrl+C, then let open requests finish."""
+def serve(config: Config, ready: Callable[[str, Router], None] = lambda _address, _router: None) -> None:
+    """Serve until SIGTERM or Ctrl+C, then let open requests finish. `ready` gets the address, with no path."""
     _log_to_stderr()
     _raise_open_file_limit()
     services = Services(config)
     with _listen(config.server) as listener, services:
-        _announce(config, listener)
+        announce = partial(_announce, services.router, listener, ready)
         if config.server.workers == 1:
-            _serve_here(services, listener)
+            _serve_here(services, listener, announce)
             return
+        announce()
         # Starting them once has shown any mistake in the set-up.
         services.close()
         _serve_in_workers(config, listener)
 
 
-def _serve_here(services: Services, listener: socket.socket) -> None:
+def _serve_here(services: Services, listener: socket.socket, announce: Callable[[], None]) -> None:
     server = uvicorn.Server(_uvicorn_config(partial(_app, services), services.config.server))
     # After draining, uvicorn raises the signal again, which would kill us before the ledger is flushed.
     signal.signal(signal.SIGTERM, server.handle_exit)
+    announce()
     server.run([listener])
 
 
@@ -113,14 +117,16 @@ def _listen(settings: ServerSettings) -> socket.socket:
     return listener
 
 
-def _announce(config: Config, listener: socket.socket) -> None:
+def _announce(router: Router, listener: socket.socket, ready: Callable[[str, Router], None]) -> None:
     host, port = listener.getsockname()[:2]
-    log.info("specroute is serving at http://%s:%d/v1", f"[{host}]" if ":" in host else host, port)
-    for entry in config.models:
+    address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    log.info("specroute is serving at %s/v1", address)
+    for entry in router.config.models:
         if not entry.has_key():
             log.warning("%s is left out until %s is set", entry.name, entry.key_variable)
         elif entry.prices is None:
             log.info("%s is a local server with no price, so it counts as free", entry.name)
+    ready(address, router)
 
 
 def _log_to_stderr() -> None:

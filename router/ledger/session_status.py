@@ -74,6 +74,16 @@ def read_summary(url: str | None, launch: str) -> Summary:
         return Summary()
 
 
+def read_moves(url: str | None, client_session: str, since: float) -> list[tuple[float, Move]]:
+    """The session's moves from the time `since` on, each with its own time."""
+    query = f"""
+        SELECT m.time, {", ".join(f"m.{name}" for name in Move._fields)}
+        FROM tasks t JOIN moves m ON m.task = t.id
+        WHERE t.client_session = ? AND m.time >= ? ORDER BY m.time, m.number"""
+    with closing(open_ledger(_Location(url), create=False)) as database:
+        return [(row[0], Move(*row[1:])) for row in database.rows(query, stored_text(client_session), since)]
+
+
 def _status(database: Database, session: str | None) -> Status | None:
     request = database.row(_LATEST_REQUEST.format(role="d.role = 'main'"), session)
     request = request or database.row(_LATEST_REQUEST.format(role="d.role <> 'main'"), session)

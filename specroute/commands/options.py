@@ -6,7 +6,10 @@ from pathlib import Path
 
 def add_config(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--config", type=Path, metavar="FILE", help="configuration (default: specroute.toml, if there is one)"
+        "--config",
+        type=Path,
+        metavar="FILE",
+        help="the configuration to use (default: specroute.toml in this folder, if there is one)",
     )
 
 

@@ -1,0 +1,21 @@
+"""Tell the user of each move once. Every hook call comes through here, so nothing is loaded up front."""
+
+import os
+
+FOLDER_VARIABLE = "SPECROUTE_LAUNCH_FOLDER"
+"""Set for a client that `specroute run` has given a proxy."""
+
+
+def announcement(call: dict[str, object]) -> str | None:
+    """The moves that the session of this hook call has not been told of."""
+    session = call.get("session_id")
+    may_be_routed = (
+        FOLDER_VARIABLE in os.environ
+        or "ANTHROPIC_BASE_URL" in os.environ
+        or str(call.get("model")).startswith("auto")
+    )
+    if not (may_be_routed and session and isinstance(session, str)):
+        return None
+    from specroute.launching.moves import untold_moves
+
+    return "\n".join(untold_moves(session)) or None

@@ -1,0 +1,1 @@
+"""What each client must be given for one run. None of its own files is changed."""

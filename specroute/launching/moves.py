@@ -1,0 +1,34 @@
+"""A session's moves, in the words in which the user is told of them."""
+
+import os
+import time
+from contextlib import suppress
+
+from router.ledger.turn import Move
+
+from plumbing.errors import SpecrouteError
+from plumbing.terminal import printable
+from router.ledger.session_status import read_moves
+from router.ledger.wording import move_words
+from specroute.hooks.journal import session_folder
+from specroute.launching.ledger_location import ledger_url
+
+# A resumed session is not told of what happened long ago.
+_NEWS_SECONDS = 3600
+
+
+def move_sentences(move: Move) -> str:
+    words = move_words(move) + ("" if move.price_usd > 0 else " The move itself cost nothing.")
+    return printable(words[0].upper() + words[1:])
+
+
+def untold_moves(session: str) -> list[str]:
+    """Hooks run side by side, so a move belongs to the one call that creates its mark."""
+    untold = []
+    with suppress(SpecrouteError, OSError):
+        for moved_at, move in read_moves(ledger_url(), session, time.time() - _NEWS_SECONDS):
+            os.makedirs(folder := session_folder(session), mode=0o700, exist_ok=True)
+            mark = os.path.join(folder, f"told-{moved_at}-{move.number}")
+            with suppress(FileExistsError), open(mark, "x"):
+                untold.append(f"specroute: {move_sentences(move)}")
+    return untold
