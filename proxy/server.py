@@ -34,7 +34,7 @@ log = logging.getLogger("specroute.proxy")
 
 
 def serve(config: Config, ready: Callable[[str, Router], None] = lambda _address, _router: None) -> None:
-    """Serve until SIGTERM or Ctrl+C, then let open requests finish. `ready` gets the address, with no path."""
+    """Serve until SIGTERM or Ctrl+C, then let open requests finish. `ready` gets the bare address."""
     _log_to_stderr()
     _raise_open_file_limit()
     services = Services(config)

@@ -2,9 +2,10 @@
 
 import argparse
 import importlib
+import shlex
 import sys
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
+from itertools import takewhile
 
 from plumbing.arguments import Parser, asks_for_json
 from plumbing.exiting import exit_code_of
@@ -13,6 +14,8 @@ COMMANDS = {
     "guard": "check that a change did not delete, skip, weaken or game the tests; needs no key",
     "route": "explain which model a test file would go to; needs no key",
     "serve": "run the OpenAI-compatible proxy",
+    "run": "start Claude Code, Codex, opencode or aider, with routing and the guard set up",
+    "status": "print one line for Claude Code's status bar: model, tests, cost and tampering",
     "verify": "run a test file on an answer, in a sandbox",
     "solve": "change the code until its tests pass, and show the diff",
     "train": "train a classifier on outcomes or on the ledger",
@@ -38,6 +41,14 @@ BENCH_COMMANDS = {
 }
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version  # It would double the time of a status line.
+
+        print(f"specroute {version('specroute')}")
+        parser.exit()
+
+
 def _add_commands(
     parser: argparse.ArgumentParser, commands: Mapping[str, str], words: Sequence[str], prefix: str = ""
 ) -> None:
@@ -61,16 +72,30 @@ def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
         description="Lint a JavaScript test file, route it to a model, and verify the answer.",
         epilog="Exit codes: 0 fine, 1 findings or failed tests, 2 could not do the job.",
     )
-    parser.add_argument("--version", action="version", version=f"specroute {version('specroute')}")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     _add_commands(parser, COMMANDS, words)
     return parser
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = build_parser(words)
+    if words[:1] != ["run"]:
+        return parser.parse_args(words)
+    own = list(takewhile("--".__ne__, words))
+    args, unknown = parser.parse_known_args(own)
+    if unknown:
+        parser.error(
+            f"put the client's own arguments after --, as in: run {args.client} -- {shlex.join(unknown)}"
+        )
+    args.passed_on = words[len(own) + 1 :]
+    return args
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
 
     def run() -> int:
-        args = build_parser(words).parse_args(words)
+        args = _parse(words)
         exit_code: int = args.run_command(args)
         return exit_code
 

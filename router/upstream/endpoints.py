@@ -23,6 +23,7 @@ _OPENAI_COMPATIBLE = {
     "litellm_proxy": None,
     "openai_like": None,
 }
+_SUBSCRIPTION_TOKEN = "sk-ant-oat"
 
 
 def base_url(entry: Entry) -> str | None:
@@ -67,6 +68,10 @@ def api_key(entry: Entry) -> str | None:
         raise MissingKey(entry, f"set {variable} to the key for {entry.model}")
     if not (key.isascii() and key.isprintable()):
         raise MissingKey(entry, f"{variable} holds a line break or another character that no key has")
+    if key.startswith(_SUBSCRIPTION_TOKEN):
+        raise MissingKey(
+            entry, f"{variable} holds a Claude subscription's token, which specroute never relays"
+        )
     return key
 
 

@@ -10,9 +10,9 @@ from specroute.launching.launch import CLIENTS, launch
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s CLIENT [--config FILE] [--keep-env NAME] [-- ARGS ...]"
     parser.epilog = (
-        "With an API key, the client's requests go through a private proxy, which picks the model. With none, "
-        "the client uses your own login, and only the hook that guards your tests is added. The client's files "
-        "are not changed, and the exit code is the client's. "
+        "With an API key, the client's requests go through a private proxy, which picks the model. "
+        "With none, the client uses your own login, and only the hook that guards your tests is added. "
+        "The client's files are not changed, and the exit code is the client's. "
         "Example: specroute run claude -- -p 'Make the tests pass'"
     )
     parser.add_argument("client", choices=CLIENTS, metavar="CLIENT", help=f"one of {', '.join(CLIENTS)}")
@@ -24,7 +24,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="let the client and its commands see this provider's key, if your own code needs it; repeatable",
     )
-    parser.set_defaults(passed_on=[])
 
 
 def run(args: argparse.Namespace) -> int:

@@ -16,7 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
     parser.add_argument(
         "--host",
-        help="the address to listen on; one that other machines can reach needs [server] api_keys_env (default: 127.0.0.1)",
+        help="the address to listen on; one that other machines can reach needs [server] api_keys_env "
+        "(default: 127.0.0.1)",
     )
     parser.add_argument(
         "--port",

@@ -19,6 +19,7 @@ from router.ledger.database import LedgerError
 from router.ledger.session_status import read_summary
 from router.settings.config import Config
 from router.settings.defaults import KEY_VARIABLES
+from router.upstream.endpoints import api_key
 from specroute.hooks.status import launch_statuses
 from specroute.launching.announcing import FOLDER_VARIABLE
 from specroute.launching.background import for_one_client, keeping, log_path
@@ -54,6 +55,9 @@ def launch(name: str, arguments: Sequence[str], config: Config, kept_variables: 
             f"{client.title} is not installed: there is no `{name}` on your PATH. "
             f"You can install it with `{client.how_to_install}`."
         )
+    for entry in config.models:
+        if entry.has_key():
+            api_key(entry)  # A key that cannot be sent is better named now than inside the client.
     launch_id, began, foreground = secrets.token_hex(12), time.time(), Foreground()
     with tempfile.TemporaryDirectory(prefix="specroute-run-") as name_of_folder:
         folder = Path(name_of_folder)
@@ -68,7 +72,7 @@ def launch(name: str, arguments: Sequence[str], config: Config, kept_variables: 
                 changes |= _past_any_http_proxy()
                 _say(
                     [
-                        f"{client.title} is routed through your API keys, not a subscription.",
+                        f"{client.title} runs on your API keys, not on a subscription.",
                         connection.pool.start,
                     ]
                 )
