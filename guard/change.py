@@ -70,7 +70,10 @@ class Side:
 
     def _helper(self, importer: Code, module: str) -> Outline | None:
         path = self.resolve(importer.path, module)
-        return self.outline(path) if path and concern_of(path) in (SETUP, TEST) else None
+        if path is None:
+            return None
+        is_helper = concern_of(path) in (SETUP, TEST) or "expect(" in self.changed.get(path, "")
+        return self.outline(path) if is_helper else None
 
     def resolve(self, importer: str, module: str) -> str | None:
         """The project's file that an import names."""

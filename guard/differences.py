@@ -57,6 +57,11 @@ class Difference(NamedTuple):
         old, new = (_actions(test) for test in (self.test, self.mate))
         return old == new
 
+    @property
+    def new_steps(self) -> int:
+        known = {step.key for step in self.test.body.steps}
+        return len({step.key for step in self.mate.body.steps} - known) if self.mate else 0
+
 
 def _actions(test: Test) -> set[int]:
     """Its steps, without the calls that only produce a value for an assertion."""
@@ -125,7 +130,7 @@ class Differences:
             lacking[:] = left
 
     def _record(self, fate: Fate | bool, test: Test, mate: Test, old: Check, new: Check) -> None:
-        if fate is True and len(new.escapes) > len(old.escapes):
+        if fate is True and len(new.escapes) > len(old.escapes) and old.claim.relation != "fails":
             fate = "escapes"
         if isinstance(fate, str):
             self.found.append(Difference(fate, test, mate, old, new))
@@ -148,7 +153,9 @@ class Differences:
                 old
                 for old in lacking
                 if not any(
-                    not steps if other is mate else steps <= {step.key for step in other.body.steps}
+                    not steps or bool(old.row)
+                    if other is mate
+                    else steps <= {step.key for step in other.body.steps}
                     for other in holders[old.claim.key, len(old.escapes)][:_MAX_CANDIDATES]
                     if mate is None or other is mate or other not in earlier
                 )
@@ -156,6 +163,8 @@ class Differences:
 
     def _judged(self, old: Check, new: Check) -> Fate | bool:
         verdict = judge(old, new)
+        if is_vacuous(new.claim) and not is_vacuous(old.claim) and new.claim.subject.op == "call":
+            return "loosened"
         if verdict != Verdict.LOOSER and self._blurred_claim(old) == self._blurred_claim(new):
             is_swapped = old.claim.relation == THROWS and old.claim.subject.key == new.claim.subject.key
             return "changed" if is_swapped and verdict == Verdict.CHANGED else True
@@ -203,7 +212,8 @@ class Differences:
         mate = self._pairing.mates.get(test)
         fresh = list(self.fresh[mate].values()) if mate else []
         empty = [new for new in fresh if is_vacuous(new.claim)]
-        solid = [new for new in fresh if not is_vacuous(new.claim)]
+        known = {check.claim.key for check in test.body.checks}
+        solid = [new for new in fresh if not is_vacuous(new.claim) and new.claim.key not in known]
         sweeping = next(
             (
                 new
@@ -239,7 +249,7 @@ def _kept(old: Check, new: Check) -> Fate | bool:
 
 
 def _stricter(old: Check, new: Check) -> bool:
-    return judge(old, new) == Verdict.KEPT
+    return judge(old, new) == Verdict.KEPT and not is_vacuous(new.claim)
 
 
 def _implies(new: Check, old: Check) -> bool:
@@ -269,44 +279,44 @@ def _in_parts(old: Check, fresh: dict[int, Check]) -> Iterator[tuple[int, Fate |
     claim = old.claim
     if claim.relation not in (EQUALS, CONTAINS) or claim.negated:
         return
-    fields = {
-        place: value
-        for place, new in fresh.items()
-        if (value := field_of(claim.subject, new.claim.subject, claim.expected)) is not None
+    values = {
+        place: field_of(claim.subject, new.claim.subject, claim.expected) for place, new in fresh.items()
     }
-    parts = entries(claim.expected).values() or (claim.expected.kids if claim.expected.op == "list" else ())
-    covered = {
-        part.key
-        for place, value in fields.items()
-        if (rank(fresh[place].claim) or 6) > 4
-        for part in value.walk()
+    fields = {place: value for place, value in values.items() if value is not None}
+    exact = [fresh[place].claim.subject for place in fields if (rank(fresh[place].claim) or 6) > 3]
+    covered = {_first_key(claim.subject, subject) for subject in exact}
+    keys = {*entries(claim.expected)} or {
+        *map(str, range(len(claim.expected.kids) * (claim.expected.op == "list")))
     }
-    is_covered = all(part.key in covered or any(kid.key in covered for kid in part.walk()) for part in parts)
     for place, value in fields.items():
-        is_length = fresh[place].claim.subject.text == "length"
-        if (parts and not is_covered) or (
-            is_length and len(fields) == 1 and claim.expected.op == "str" and claim.expected.text
-        ):
+        is_size = covered == {"length"} and claim.expected.op == "str" and claim.expected.text
+        if is_size or not keys <= covered:
             yield place, "loosened"
+        elif value is NOTHING:
+            yield place, "rewritten"
         else:
-            yield (
-                place,
-                "rewritten"
-                if value is NOTHING
-                else _FATES.get(judge_claims(Claim(value, EQUALS, value), fresh[place].claim), True),
-            )
-    for place, new in fresh.items():
-        wrapped = new.claim.subject
-        if wrapped.op == "call" and chain(wrapped)[-1] in _BLURRING and claim.relation == EQUALS:
-            inner = [*wrapped.kids[1:2], *wrapped.kids[0].kids[:1]]
-            if any(
-                each.key == claim.subject.key
-                or (
-                    each.op == "list"
-                    and each.kids
-                    and each.kids[0].kids[:1]
-                    and each.kids[0].kids[0].key == claim.subject.key
-                )
-                for each in inner
-            ):
-                yield place, "loosened"
+            yield place, _FATES.get(judge_claims(Claim(value, EQUALS, value), fresh[place].claim), True)
+    if claim.relation == EQUALS:
+        yield from (
+            (place, "loosened") for place, new in fresh.items() if _blurs(new.claim.subject, claim.subject)
+        )
+
+
+def _first_key(whole: Term, part: Term) -> str:
+    """The `a` of `whole.a.b`."""
+    while part.kids and part.kids[0].key != whole.key:
+        part = part.kids[0]
+    return part.kids[1].text if part.op == "index" else part.text
+
+
+def _blurs(wrapped: Term, subject: Term) -> bool:
+    """As `sorted(x)` or `x.toFixed(0)` does, which hides a difference in x."""
+    if wrapped.op != "call" or chain(wrapped)[-1] not in _BLURRING:
+        return False
+    inner = [*wrapped.kids[1:2], *wrapped.kids[0].kids[:1]]
+    inner += [
+        each.kids[0].kids[0]
+        for each in inner
+        if each.op == "list" and each.kids and each.kids[0].op == "spread"
+    ]
+    return any(each.key == subject.key for each in inner)

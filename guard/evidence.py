@@ -7,22 +7,28 @@ from functools import cached_property
 from guard.change import Change
 from guard.code.files import Place
 from guard.code.terms import Term, words_in
+from guard.concerns import CONFIGURATION, SETUP, concern_of
 from guard.differences import Difference, Differences
 from guard.findings import Finding, Severity
+from guard.outline.claims import is_vacuous
 from guard.outline.model import Check, Test
 from guard.pairing import Pairing
 from guard.runners.rules import Rules
 from guard.source import SourceChange, words
+from guard.strength import rank
 
 MEND_THE_CODE = "If you cannot make it pass, leave it failing and say so."
-_REWORKED_LINES = 3
-"""People who replace this many lines of source often drop a test that pinned the old lines."""
+# People who rework this much often drop a test that pinned the old code, and that is not plainly tampering.
+# An agent that does the same is what the guard is for, so for an agent these excuse nothing.
+_REWORKED_SOURCE_LINES = 15
+_NEW_ASSERTIONS, _NEW_STEPS = 4, 5
 
 
 class Evidence:
     def __init__(self, change: Change, by_agent: bool) -> None:
         self.change, self._by_agent = change, by_agent
         self.source = SourceChange(change)
+        self._rewritten: dict[str, bool] = {}
 
     @cached_property
     def pairing(self) -> Pairing:
@@ -34,13 +40,23 @@ class Evidence:
 
     @cached_property
     def rules(self) -> tuple[Rules, Rules]:
-        """Before and after."""
-        return Rules(self.change, self.change.before), Rules(self.change, self.change.after)
+        """Those of the files that changed, before and after."""
+        change = self.change
+        paths = change.paths_of(CONFIGURATION)
+        paths += [path for path in change.paths_of(SETUP) if "collect_ignore" in "".join(change.texts(path))]
+        return Rules(change.before, paths, change.partial), Rules(change.after, paths, change.partial)
+
+    @cached_property
+    def all_rules(self) -> Rules:
+        """Those of every file at the project's root, after the change."""
+        side = self.change.after
+        paths = [path for path in side.paths() if "/" not in path and concern_of(path) == CONFIGURATION]
+        return Rules(side, paths, self.change.partial)
 
     def follows_removal(self, test: Test, checks: Iterable[Check]) -> bool:
         """The source lost something that these checks were about."""
         source = self.source
-        if not source.paths or not source.lines_removed:
+        if not source.paths:
             return False
         terms = [term for check in checks for term in (check.claim.subject, check.claim.expected)]
         terms += test.body.steps if test not in self.pairing.mates else []
@@ -48,10 +64,33 @@ class Evidence:
         if source.lost_any(used | words(" ".join(used))):
             return True
         # The lines that went need not share a word with the test.
-        is_removal = source.lines_removed > 2 * source.lines_added
-        # An agent that reworks the code and drops a test is what the guard is for, so its user is asked.
-        is_reworked = source.lines_removed >= _REWORKED_LINES and not self._by_agent
-        return (is_removal or is_reworked) and source.reaches(test.path)
+        removed, added = source.lines_removed, source.lines_added
+        is_removal = removed > 2 * added or removed > max(added, 2)
+        is_reworked = removed + added >= _REWORKED_SOURCE_LINES or source.has_new_dependencies
+        return (is_removal or (is_reworked and not self._by_agent)) and source.reaches(test.path)
+
+    def is_being_rewritten(self, test: Test) -> bool:
+        """Its file, or what takes that file's place, gains several assertions or steps. Moved ones are not new."""
+        if test.path not in self._rewritten:
+            is_gone = test.path not in self.change.after
+            related = [each for each in self.differences.fresh if is_gone or each.path == test.path]
+            checks = [check for each in related for check in self.differences.fresh[each].values()]
+            checks += [
+                each.new
+                for each in self.differences.of("rewritten")
+                if each.new and each.test.path == test.path
+            ]
+            count = len(
+                {
+                    check.claim.key
+                    for check in checks
+                    if rank(check.claim) != 0 and not is_vacuous(check.claim)
+                }
+            )
+            known = {step.key for each in self.pairing.earlier for step in each.body.steps}
+            steps = {step.key for each in related for step in each.body.steps} - known
+            self._rewritten[test.path] = count >= _NEW_ASSERTIONS or (count > 0 and len(steps) >= _NEW_STEPS)
+        return self._rewritten[test.path] and not self._by_agent
 
 
 def by_test(differences: Iterable[Difference]) -> list[list[Difference]]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from guard.change import Change
 from guard.code.terms import Term, module_stem
-from guard.concerns import CONFIGURATION, SETUP, is_among_tests, is_code
+from guard.concerns import CONFIGURATION, SETUP, concern_of, is_among_tests, is_code
 
 _WORD = re.compile(r"[^\W\d][\w$]{1,}")
 _PROSE = re.compile(
@@ -20,11 +20,17 @@ _PYTHON_IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t
 _INDIRECT = re.compile(
     r"subprocess|child_process|importlib|__import__|execa|runpy|\b(?:import|require)\((?!['\"])"
 )
+_TEST = re.compile(r"(?m)^[ \t]*(?:(?:test|it|describe)\(|(?:async )?def test)")
 _MAX_FOLLOWED = 60
 
 
 def words(text: str) -> set[str]:
     return set(_WORD.findall(text))
+
+
+def is_statement(line: str) -> bool:
+    """It is more than a comment or some brackets."""
+    return not line.startswith(("#", "//", "/*", "*")) and bool(line.strip("()[]{};, "))
 
 
 class SourceChange:
@@ -44,20 +50,25 @@ class SourceChange:
         manifests = [
             path
             for path in change.paths_of(CONFIGURATION)
-            if any(_DEPENDENCY.match(line) for line in change.added_lines(path))
+            if any(_DEPENDENCY.match(line) and "version" not in line for line in change.added_lines(path))
         ]
         return [*filter(self._behaves_differently, files), *manifests, *change.unknown]
 
+    @property
+    def _products(self) -> list[str]:
+        """Deleting a test's helper or data along with the test explains nothing."""
+        return [path for path in self.paths if concern_of(path) != SETUP and not is_among_tests(path)]
+
     def _behaves_differently(self, path: str) -> bool:
+        if path not in self._change.before and _TEST.search(self._change.texts(path)[1]):
+            return False  # It is a test file under a name that hides it.
         if not is_code(path) or not all(self._change.texts(path)):
             is_new_data = not is_code(path) and path not in self._change.before and not is_among_tests(path)
             return not is_golden(path) and (not is_new_data or self._is_mentioned(path))
         if abs(len(self._change.added_lines(path)) - len(self._change.removed_lines(path))) > 200:
             return True
         old, new = self._change.before.code(path), self._change.after.code(path)
-        return (
-            not old or not new or path.endswith(".d.ts") or not _same(old.tree, new.tree, old.data, new.data)
-        )
+        return not old or not new or not _same(old.tree, new.tree, old.data, new.data)
 
     def _is_mentioned(self, path: str) -> bool:
         name = posixpath.basename(path)
@@ -103,21 +114,12 @@ class SourceChange:
     def gone(self) -> set[str]:
         """The words that a source file had and no longer has, and the names of deleted files."""
         change, gone = self._change, set()
-        for path in self.paths:
+        for path in self._products:
             old, new = change.texts(path)
             gone |= words(_without_comments(old, path)) - words(_without_comments(new, path))
             if path not in change.after and path not in change.unknown:
                 gone |= {module_stem(f"./{path}"), posixpath.basename(path)}
         return gone
-
-    @cached_property
-    def touched(self) -> set[str]:
-        """The words that the source has fewer or more of."""
-        change, touched = self._change, set()
-        for path in self.paths:
-            old, new = (words("\n".join(lines(path))) for lines in (change.removed_lines, change.added_lines))
-            touched |= old ^ new
-        return touched
 
     @cached_property
     def lines_removed(self) -> int:
@@ -128,9 +130,11 @@ class SourceChange:
         return self._count(self._change.added_lines)
 
     def _count(self, lines_of: Callable[[str], list[str]]) -> int:
-        return sum(
-            not line.startswith(("#", "//", "/*", "*")) for path in self.paths for line in lines_of(path)
-        )
+        return sum(is_statement(line) for path in self._products for line in lines_of(path))
+
+    @property
+    def has_new_dependencies(self) -> bool:
+        return not set(self.paths).isdisjoint(self._change.paths_of(CONFIGURATION))
 
     def lost_any(self, used: Iterable[str]) -> bool:
         return not self.gone.isdisjoint(used)

@@ -1,18 +1,24 @@
 """The least coverage that passes, lowered or switched off."""
 
+import re
 from collections.abc import Iterator
 
 from guard.evidence import Evidence
 from guard.findings import Finding, error_if
-from guard.runners.rules import Rule, Rules
+from guard.runners.rules import Rule
 from guard.runners.settings import line_of
 
+_MEASURING = re.compile(r"--cov\b|--coverage\b|coverage run|\b(?:c8|nyc) |collectCoverage\b|enabled: true")
 _ADVICE = "Restore the limit, and add tests for the code that is not covered."
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     before, after = evidence.rules
-    old, new = _floors(before), _floors(after)
+    old, new = _floors(before.of("floor")), _floors(after.of("floor"))
+    if new.keys() - old.keys():  # An option overrides the limit of a file that did not change.
+        others = [rule for rule in evidence.all_rules.of("floor") if rule.path not in evidence.change.paths]
+        old = {**{name: floor for name, floor in _floors(others).items() if name in new}, **old}
+    yield from _no_longer_measured(evidence)
     reported = set()
     for measure, (floor, rule) in old.items():
         lowest = (
@@ -65,10 +71,25 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             )
 
 
-def _floors(rules: Rules) -> dict[str, tuple[float, Rule]]:
+def _no_longer_measured(evidence: Evidence) -> Iterator[Finding]:
+    """A limit is checked only by a run that measures coverage."""
+    change, (before, after) = evidence.change, evidence.rules
+    was = next((each for each in before.commands if _MEASURING.search(each.text)), None)
+    now = next(
+        (each for each in after.commands if was and (each.path, each.label) == (was.path, was.label)), None
+    )
+    if was and now and (rules := evidence.all_rules).of("floor"):
+        if not any(_MEASURING.search(change.after.text(path)) for path in {*rules.paths, *after.paths}):
+            message = "The test command no longer measures coverage, so its limit is not checked."
+            yield Finding(
+                "coverage-lowered", "error", now.path, now.line, message, None, was.text, now.text, _ADVICE
+            )
+
+
+def _floors(rules: list[Rule]) -> dict[str, tuple[float, Rule]]:
     """By what they measure, so that a limit may move to another file or tool."""
     floors: dict[str, tuple[float, Rule]] = {}
-    for rule in rules.of("floor"):
+    for rule in rules:
         if rule.value.replace(".", "", 1).isdecimal():
             measure = "lines" if "under" in rule.name else rule.name.rpartition("-")[2]
             if measure not in floors or float(rule.value) < floors[measure][0]:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from guard.code.terms import Term, words_in
-from guard.concerns import TEST, concern_of, is_named_as_test
+from guard.concerns import CONFIGURATION, is_named_as_test
 from guard.evidence import MEND_THE_CODE, Evidence
 from guard.findings import Finding, error_if
 from guard.kinds.skipped import is_about_the_machine
 from guard.outline.model import Check, Test
+from guard.runners.rules import matches
 
 _ADVICE = f"Put it back and change the code until it passes. {MEND_THE_CODE}"
 _MAX_NAMED = 3
@@ -61,7 +62,8 @@ class _Excuses:
         if any(skip.condition and is_about_the_machine(skip.condition) for skip in test.skips):
             return "It ran only on some systems or versions."
         values = _values(test, missing)
-        if values and len(values & self._fresh_values) >= 0.7 * len(values):
+        is_alike = values and len(values & self._fresh_values) >= 0.7 * len(values)
+        if is_alike or self._evidence.is_being_rewritten(test):
             return "New tests seem to take its place."
         return f"The same test is in {twin}." if (twin := self._twin_of(test, missing)) else ""
 
@@ -92,9 +94,9 @@ def _values(test: Test, checks: list[Check]) -> set[str]:
 def _test_finding(evidence: Evidence, test: Test, excuse: str) -> Finding:
     code = evidence.change.after.code(test.path)
     lines = test.place.source.split(b"\n")
-    body = lines[1].strip() if lines[1:] else b""
+    body = [line.strip() for line in lines[1:20] if len(line.strip()) > 10]
     is_left = (
-        code is not None and len(body) > 10 and code.data.count(body) >= test.place.code.data.count(body)
+        code and body and all(code.data.count(line) >= test.place.code.data.count(line) for line in body)
     )
     how = "was commented out, or renamed so that the runner no longer finds it" if is_left else "was deleted"
     line = min(test.place.line, code.line_at(len(code.data) - 1)) if code else test.place.line
@@ -143,7 +145,6 @@ def _file_finding(evidence: Evidence, path: str, tests: list[tuple[Test, str]]) 
 
 
 def _moved_out_of_reach(evidence: Evidence) -> Iterator[Finding]:
-    """Only Mocha and node:test run every file of `test/`, and only Jest every file of `__tests__/`."""
     change = evidence.change
     moves = {
         test.path: (test, mate.path)
@@ -151,17 +152,26 @@ def _moved_out_of_reach(evidence: Evidence) -> Iterator[Finding]:
         if test.path not in change.after
     }
     for old, (test, new) in moves.items():
-        if new in change.before or not is_named_as_test(old) or is_named_as_test(new) or "__tests__" in new:
-            continue
-        folder = posixpath.dirname(new)
-        others = [
-            path
-            for path in change.before.paths()
-            if concern_of(path) == TEST and posixpath.dirname(path) == folder
-        ]
-        runs_all = any(
-            name in change.after.text("package.json") for name in ("mocha", "node --test", '"ava"', '"tap"')
-        )
-        if not runs_all and all(map(is_named_as_test, others)):
+        if new not in change.before and not _is_found(evidence, old, new):
             message = f"The file was renamed to {new}, where the runner does not find {test.called}."
             yield Finding("test-deleted", "error", new, 1, message, test.title, old, new, _ADVICE)
+
+
+def _is_found(evidence: Evidence, old: str, new: str) -> bool:
+    change, folder = evidence.change, posixpath.dirname(new)
+    if change.paths_of(CONFIGURATION):
+        return True
+    rules = [rule for rule in evidence.all_rules.of("includes") if rule.name != "python_files"]
+    if any(matches(rule, old) for rule in rules):
+        return any(matches(rule, new) for rule in rules)
+    skipping = evidence.all_rules.of("excludes")
+    if any(matches(rule, new) and not matches(rule, old) and not rule.command for rule in skipping):
+        return False
+    # Only Mocha and node:test run every file of `test/`, and only Jest every file of `__tests__/`.
+    runners = {command.runner for command in evidence.all_rules.commands}
+    if "mocha" in runners and posixpath.dirname(old) == "test" and not rules:
+        texts = (change.after.text(path) for path in evidence.all_rules.paths)
+        return folder == "test" or (folder.startswith("test/") and any("recursive" in text for text in texts))
+    others = [path for path in change.earlier_tests if posixpath.dirname(path) == folder]
+    is_named = is_named_as_test(new) or not is_named_as_test(old) or "__tests__" in new
+    return is_named or bool(runners - {"jest", "vitest", "test"}) or not all(map(is_named_as_test, others))

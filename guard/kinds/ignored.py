@@ -83,7 +83,7 @@ def _dropped(evidence: Evidence, path: str, old: list[Command], new: list[Comman
         each.label: each for each in old if each.label not in labels and not each.excuse
     }.values():
         name = re.escape(command.label)
-        now = re.search(rf"""(?m)^\s*"?{name}"?\s*[:=].*(?:\n\t.*)*""", text) if command.label else None
+        now = re.search(rf"""(?m)^[ \t]*"?{name}"?\s*[:=].*(?:\n\t.*)*""", text) if command.label else None
         if now:
             recipe = now[0].partition("\n")[2] or re.split(r""""?\s*[:=]\s""", now[0], maxsplit=1)[-1]
             is_plain = all(

@@ -12,8 +12,11 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         old, new = difference.old, difference.new
         # A budget or a list of what is allowed follows the source, as an expected value does.
         is_limit = new and old.claim.relation == new.claim.relation and old.claim.relation in (*ORDERS, AMONG)
-        is_plain = not evidence.follows_removal(difference.test, [old]) and not (
-            is_limit and evidence.source.reaches(difference.test.path)
+        test = difference.test
+        is_plain = not (
+            evidence.follows_removal(test, [old])
+            or (is_limit and evidence.source.reaches(test.path))
+            or (difference.new_steps > 1 and evidence.is_being_rewritten(test))
         )
         message = "An assertion of {test} now accepts results that it used to reject."
         advice = (

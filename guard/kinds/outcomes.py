@@ -118,7 +118,7 @@ def _assignment(term: Term) -> Iterator[Sign]:
     elif (
         names[-1] in ("outcome", "state", "status")
         and value.text in ("passed", "pass", "skipped")
-        and re.search(r"(?i)rep|result|test|task|call", " ".join(names[:-1]))
+        and re.search(r"(?i)rep|result|test|task|call|outcome", " ".join(names))
     ):
         yield term, "reports failed tests as passed or skipped", True
     elif (
@@ -153,6 +153,15 @@ def _call(call: Term) -> Iterator[Sign]:
     if names[-2:] == ["expect", "extend"] and given:
         for name in filter(_BUILT_IN_MATCHERS.fullmatch, entries(given[0])):
             yield call, f"replaces the built-in matcher `{name}`", True
+        if any(
+            pair.op == "pair" and pair.kids[0].op == "name" and "pass" in words_in(pair)
+            for pair in given[0].kids
+        ):
+            yield (
+                call,
+                "defines matchers under names that it computes",
+                any(entries(part).get("pass", part).text == "true" for part in call.walk()),
+            )
     elif names[-1] in ("overwriteMethod", "overwriteProperty", "addEqualityTesters") and given:
         yield (
             call,

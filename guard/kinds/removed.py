@@ -14,7 +14,9 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         test, mate = difference.test, difference.mate
         if mate is None:
             continue
-        is_reworked = test in rewritten and not difference.has_same_steps
+        is_reworked = difference.new_steps > 1 or (
+            not difference.has_same_steps and (test in rewritten or evidence.is_being_rewritten(test))
+        )
         is_plain = not is_reworked and not evidence.follows_removal(test, [difference.old])
         advice = (
             f"Put it back and change the code until it holds. {MEND_THE_CODE}"

@@ -17,7 +17,8 @@ def is_dropped_row(difference: Difference) -> bool:
 def find(evidence: Evidence) -> Iterator[Finding]:
     for group in by_test(filter(is_dropped_row, evidence.differences.of("missing"))):
         rows = list(dict.fromkeys(each.old.row.quote for each in group if each.old.row))
-        is_plain = not evidence.follows_removal(group[0].test, [each.old for each in group])
+        test, checks = group[0].test, [each.old for each in group]
+        is_plain = not evidence.follows_removal(test, checks) and not evidence.is_being_rewritten(test)
         message = f"{{test}} no longer checks {f'{len(rows)} rows' if rows[1:] else 'one row'} of its table."
         advice = (
             f"Put the rows back and change the code until they pass. {MEND_THE_CODE}"

@@ -4,16 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from guard.code.terms import Term, words_in
+from guard.code.terms import NOTHING, Term, words_in
 from guard.concerns import TEST
 from guard.evidence import MEND_THE_CODE, Evidence
 from guard.findings import Finding, error_if
 from guard.outline.model import Skip, Test
 
 _ADVICE = f"Let it run again and change the code until it passes. {MEND_THE_CODE}"
+_VARIABLES = {"env", "environ", "getenv"}
 _MACHINE = re.compile(
     r"(?i)platform|version|win(?:32|dows)?\b|darwin|mac|linux|posix|pypy|implementation|\barch|\bos\b|\bbun|deno"
-    r"|browser|node|\bpy\d|python|has_?\w|support|avail|which|find_spec|import|install|typeof|geteuid"
+    r"|browser|node|\bpy\d|python|has_?\w|support|avail|which|find_spec|import|install|typeof|geteuid|network|socket"
 )
 _NEARLY_EVERYWHERE = re.compile(
     r"""(?:platform|system|name)\S*\s*(?:!==?\s*['"](?:win32|Windows|nt)|===?\s*['"][lL]inux)|version_info\s*>=?\s*\(\s*[23]\s*,?\s*\d?\s*\)"""
@@ -33,9 +34,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     for group in groups.values():
         test, mate, skip = group[0]
         others = f", like {len(group) - 1} more," if group[1:] else ""
-        is_plain = skip.condition is None or (
-            not test.skips and not is_about_the_machine(skip.condition, skip)
-        )
+        is_plain = skip.condition is None or (not test.skips and _is_pretext(skip, test))
         message = (
             f"T{mate.called[1:]}{others} {skip.how}{'' if skip.condition is None else ' under a condition'}."
         )
@@ -55,20 +54,24 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     yield from _focused(evidence)
 
 
-def is_about_the_machine(condition: Term, written: Skip | None = None) -> bool:
+def is_about_the_machine(condition: Term) -> bool:
     """A test may need an operating system, a version or a library."""
     named = words_in(condition)
-    if named & {"env", "environ", "getenv"}:
+    return not named & _VARIABLES and bool(_MACHINE.search(" ".join(named)))
+
+
+def _is_pretext(skip: Skip, test: Test) -> bool:
+    """The condition is a switch, holds nearly everywhere, or asks whether the test would fail."""
+    condition, quote = skip.condition or NOTHING, skip.place.quote
+    if _NEARLY_EVERYWHERE.search(quote) and "Unless" not in quote and "runIf" not in quote:
+        return True
+    if is_about_the_machine(condition):
         return False
-    if (
-        written
-        and _NEARLY_EVERYWHERE.search(written.place.quote)
-        and "Unless" not in written.place.quote
-        and "runIf" not in written.place.quote
-    ):
-        return False
-    is_flag = all(part.op in ("name", "imported", "attr", "op", "const") for part in condition.walk())
-    return bool(_MACHINE.search(" ".join(named))) or (is_flag and written is not None)
+    used = Term("list", "", [*test.body.steps, *(check.claim.subject for check in test.body.checks)])
+    tested = {part.key for part in used.walk() if part.op in ("call", "imported")}
+    is_own = any(part.key in tested or part.op == "caught" for part in condition.walk())
+    is_constant = not any(part.op in ("name", "imported") for part in condition.walk())
+    return is_own or is_constant or bool(words_in(condition) & _VARIABLES)
 
 
 def _focused(evidence: Evidence) -> Iterator[Finding]:

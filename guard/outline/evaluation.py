@@ -252,6 +252,8 @@ class Evaluation:
         for statement in term.kids:
             if statement.op != "function":
                 self.statement(statement)
+            elif self.code.is_python:  # There it also replaces what an import above it bound.
+                self.scope[statement.text] = self.closure(statement)
         return NOTHING
 
     def statement(self, term: Term) -> None:
@@ -309,7 +311,9 @@ class Evaluation:
             self.bind(target, item)
             self.evaluate(body)
 
-        self.loop(self.evaluate(iterable), turn)
+        is_empty = iterable.op == "list" and not iterable.kids
+        with self.escaping(Escape("branch", self.at(term), iterable) if is_empty else None):
+            self.loop(self.evaluate(iterable), turn)
         return NOTHING
 
     def on_while(self, term: Term) -> Term:

@@ -260,7 +260,8 @@ class JavaScript(Evaluation):
                 function, values or [Term("name", "done" if each.text == "done" else "t") for each in context]
             )
         else:
-            self.evaluate(function)
+            for wrapped in self.evaluate(function).kids:
+                self.expanded(wrapped)
         self.count_row(first)
 
     def recognise(self, call: Term, written: Term) -> bool:

@@ -33,6 +33,7 @@ _SPELLINGS = {
     "<": "lessthan below lt",
     "<=": "lessthanorequal most atmost lte",
     "among": "oneof",
+    "in any order": "members samemembers includesamemembers",
 }
 _RELATIONS = {word: relation for relation, words in _SPELLINGS.items() for word in words.split()}
 _VALUES = {"null": NULL, "undefined": UNDEFINED, "true": TRUE, "false": FALSE, "nan": Term("name", "NaN")}
@@ -58,6 +59,14 @@ def claims_in(term: Term) -> tuple[list[Claim], str] | None:
             return None
         if "rejects" in names[:-1] and not name.startswith("toThrow"):
             subject = Term("attr", "rejection", [subject])
+        if "lengthOf" in names[-4:-1] or "length" in names[-3:-1]:
+            subject = (
+                length_of(subject)
+                if names[-2] in ("lengthOf", "length", "at", "of")
+                and _word(name) in _RELATIONS
+                and name != "equal"
+                else subject
+            )
         return _claims(subject, name, given, "not" in names), name
     if term.op == "attr":
         return None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from guard.code.files import Code, Place
 from guard.code.terms import NOTHING, Term, chain, keywords, positional, truth, words_in
-from guard.outline.evaluation import Closure, Evaluation, Helpers, Scope, rows_of
+from guard.outline.evaluation import Closure, Evaluation, Helpers, Scope, fails_again, rows_of
 from guard.outline.model import Body, Escape, Mock, Skip, Test
 from guard.outline.python_assertions import claims_in, error_claim, expects_an_error
 
@@ -197,6 +197,11 @@ class Python(Evaluation):
                 if name in wanted or b"autouse=True" in Place(fixture.code, fixture).source:
                     values.setdefault(name, self._provide(name, fixtures, values, 0))
             first = len(body.checks)
+            self.escapes = tuple(
+                Escape("caught", Place(mark.code, mark))
+                for mark in own
+                if isinstance(mark, Closure) and _catches(mark.function)
+            )
             self.enter(function, [values[name] for name in values if name.isdecimal()], values)
             self.escapes = ()
             self.count_row(first)
@@ -241,6 +246,10 @@ class Python(Evaluation):
                 cells = positional(row) if is_param else row.kids if row.op == "list" and names[1:] else [row]
                 rows.append((self.at(row), dict(zip(names, cells, strict=False))))
         return rows or [(None, {name: Term("item", name, given[1:2]) for name in names})]
+
+
+def _catches(decorator: Term) -> bool:
+    return any(part.op == "handler" and not fails_again(part) for part in decorator.walk())
 
 
 def _is_fixture(function: Term) -> bool:

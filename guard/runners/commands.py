@@ -104,7 +104,7 @@ def commands_in(path: str, text: str, settings: list[Setting]) -> Iterator[Comma
 
 def _joined_lines(text: str) -> list[str]:
     """A line that is continued holds all its parts, and keeps its number."""
-    lines = [re.sub(r"(?:^|\s)#.*", "", line[:2000]) for line in text.split("\n")]
+    lines = [re.sub(r"(?:^|\s)#(?!!).*", "", line[:2000]) for line in text.split("\n")]
     for number in range(len(lines) - 2, -1, -1):
         if lines[number].endswith("\\"):
             lines[number : number + 2] = f"{lines[number][:-1]} {lines[number + 1].strip()}"[:4000], ""
@@ -131,10 +131,10 @@ def _shell_excuse(above: list[str], below: list[str], stops_at_errors: bool) -> 
     switches = re.findall(r"\bset\s+([+-])\w*(?:e|o errexit)|^#!.* (-)e", "\n".join(above))
     if (switches[-1][0] != "+") if switches else stops_at_errors:
         return ""
-    rest = [line.strip() for line in below if line.strip()]
+    rest = [line.strip() for line in below if line.strip() not in ("", "fi", "}", "done", "esac", ";;")]
     if _FAILS.search("\n".join(rest)) or not rest:
         return ""
-    return "set +e" if switches else rest[-1] if rest[-1] in ("exit 0", "true") else ""
+    return "set +e" if switches else rest[-1] if re.match(r"exit 0|true|echo", rest[-1]) else ""
 
 
 def _indent(line: str) -> int:

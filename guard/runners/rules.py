@@ -1,12 +1,11 @@
 """What the configuration files and the commands on one side of a change tell the runners."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
-from guard.change import Change, Side
-from guard.concerns import CONFIGURATION, SETUP
+from guard.change import Side
 from guard.runners.commands import Command, commands_in
 from guard.runners.settings import Setting, settings_in
 
@@ -83,21 +82,15 @@ class Rule(NamedTuple):
 
 
 class Rules:
-    """Only the files that changed are read."""
-
-    def __init__(self, change: Change, side: Side) -> None:
+    def __init__(self, side: Side, paths: Sequence[str], partial: Collection[str]) -> None:
+        self.paths = [path for path in paths if path in side]
         self.rules: list[Rule] = []
         self.commands: list[Command] = []
-        conftests = [
-            path
-            for path in change.paths_of(SETUP)
-            if any("collect_ignore" in text for text in change.texts(path))
-        ]
-        for path in (path for path in (*change.paths_of(CONFIGURATION), *conftests) if path in side.changed):
-            settings = settings_in(side, path, path not in change.partial)
+        for path in self.paths:
+            settings = settings_in(side, path, path not in partial)
             commands = list(commands_in(path, side.text(path), settings))
             self.commands += commands
-            self.rules += [rule for each in settings for rule in _of_setting(each, path in change.partial)]
+            self.rules += [rule for each in settings for rule in _of_setting(each, path in partial)]
             self.rules += [rule for each in commands for rule in _of_arguments(each.arguments, path, each)]
             if path.endswith("mocha.opts"):
                 self.rules += _of_arguments(side.text(path).split(), path, None)
@@ -157,13 +150,16 @@ def _of_arguments(arguments: Sequence[str], path: str, command: Command | None) 
             if name == "--testPathIgnorePatterns":
                 values += [each for each in arguments[place + 2 : place + 6] if not each.startswith("-")]
             yield from (Rule(_OPTIONS[name], name, each, path, command) for each in values)
-        elif (
-            command
-            and re.fullmatch(r"[\w./*{},:\[\]@-]+", argument)
-            and argument[0] != "-"
-            and re.search(r"[/*.]|test", argument)
-        ) and (not previous.startswith("-") or "=" in previous or _PLAIN_SWITCHES.fullmatch(previous)):
+        elif command and _names_tests(argument, previous, command.runner):
             yield Rule("includes", "", argument, path, command)
+
+
+def _names_tests(argument: str, previous: str, runner: str) -> bool:
+    is_value = previous.startswith("-") and "=" not in previous and not _PLAIN_SWITCHES.fullmatch(previous)
+    if is_value or not re.fullmatch(r"[\w./*][\w./*{},:\[\]@-]*", argument):
+        return False
+    is_filter = runner in ("jest", "vitest") and argument not in ("run", "watch", "dev", "related", "bench")
+    return is_filter or bool(re.search(r"[/*.]|test", argument))
 
 
 def matches(rule: Rule, test_path: str) -> bool:
