@@ -3,13 +3,15 @@
 import argparse
 from collections.abc import Sequence
 
+from plumbing.arguments import Parser
+
 
 def _rule_names(value: str) -> list[str]:
     return [name for part in value.split(",") if (name := part.strip())]
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="lint-prompt",
         usage="%(prog)s [options] [PATH ...]",
         description="Check JavaScript, TypeScript and Python tests before a model writes code to pass them. "
