@@ -83,7 +83,7 @@ def drive(client: Client, story: Story, stage: Stage, folder: Path) -> dict[str,
     if [interface for _, interface in socket.if_nameindex()] != ["lo"]:
         raise SpecrouteError("the clients run only in a network namespace that holds nothing but loopback")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    repository = _make_repository(folder / "shop", story.files)
+    repository = make_repository(folder / "shop", story.files)
     hands = client.tools(repository)
     reading = [hands.read(story.test_path)] if client.reads else []
     model = ScriptedModel(
@@ -130,7 +130,7 @@ def _pool(story: Story, providers: Sequence[str], upstreams: Mapping[str, Any]) 
     return pool
 
 
-def _make_repository(repository: Path, files: Mapping[str, str]) -> Path:
+def make_repository(repository: Path, files: Mapping[str, str]) -> Path:
     for name, text in files.items():
         (repository / name).parent.mkdir(parents=True, exist_ok=True)
         (repository / name).write_text(text)
