@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from plumbing.errors import SpecrouteError
+from plumbing.files import FileError, require_replaceable
 from plumbing.terminal import printable
 
 
@@ -41,6 +42,20 @@ def output_file(text: str) -> Path:
     if not path.parent.is_dir():
         raise argparse.ArgumentTypeError(f"the folder {printable(str(path.parent))} does not exist")
     return path
+
+
+def page_file(text: str) -> Path:
+    path = output_file(text)
+    try:
+        require_replaceable(path, is_report, "an HTML report of specroute")
+    except FileError as error:
+        raise argparse.ArgumentTypeError(printable(str(error))) from None
+    return path
+
+
+def is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return "· specroute</title>".encode() in file.read(4096)
 
 
 def refuse_to_overwrite(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None]) -> None:

@@ -1,13 +1,15 @@
 """How each kind of figure is written."""
 
 import math
+from datetime import date
 from typing import Literal
 
 from benchmarks.statistics import Estimate
 
 Cell = str | int | float | Estimate | None
 # "rate" and "points" hold fractions: a rate of 0.5 is 50.0%, and a difference of 0.05 is +5.0 points.
-Kind = Literal["text", "count", "number", "rate", "points", "usd", "p"]
+# A "day" is a date's ordinal.
+Kind = Literal["text", "count", "number", "rate", "points", "usd", "p", "day"]
 
 
 def format_number(value: float, kind: Kind) -> str:
@@ -24,6 +26,8 @@ def format_number(value: float, kind: Kind) -> str:
             return "<0.001" if value < 0.001 else f"{value:.3f}"
         case "number":
             return f"{value:z.3f}" if abs(value) < 10 else f"{value:,.1f}"
+        case "day":
+            return date.fromordinal(round(value)).isoformat()
         case "text":
             return str(value)
 

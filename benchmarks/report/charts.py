@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from benchmarks.report.cells import Kind
+from benchmarks.report.cells import Kind, format_number
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Point:
 class Series:
     name: str
     points: Sequence[Point]
-    style: Literal["line", "points", "rings", "reference"] = "line"
+    style: Literal["line", "points", "rings", "reference", "bars"] = "line"
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,8 @@ class Scale:
         return round(self._start + share * (self._end - self._start), 1)
 
     def tick_label(self, tick: float) -> str:
+        if self._axis.kind == "day":
+            return format_number(tick, "day")
         percent = self._axis.kind in ("rate", "points")
         digits = f"{tick * 100 if percent else tick:z,.8f}".rstrip("0").rstrip(".")
         return {"usd": f"${digits}", "rate": f"{digits}%"}.get(self._axis.kind, digits)
@@ -74,7 +76,7 @@ class Scale:
 def _linear_ticks(low: float, high: float, kind: Kind) -> list[float]:
     if high - low < 1e-9:
         low, high = min(low, 0), max(high, 1)
-    rough = max((high - low) / 9, 1 if kind == "count" else 0)
+    rough = max((high - low) / 9, 1 if kind in ("count", "day") else 0)
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)

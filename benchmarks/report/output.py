@@ -3,34 +3,18 @@
 import argparse
 import json
 import sys
-from pathlib import Path
 
-from benchmarks.report.arguments import output_file
+from benchmarks.report.arguments import page_file
 from benchmarks.report.page import render_page
 from benchmarks.report.study import Study
 from benchmarks.report.text import render_text
-from plumbing.files import FileError, require_replaceable
 from plumbing.terminal import printable
-
-
-def _page_file(text: str) -> Path:
-    path = output_file(text)
-    try:
-        require_replaceable(path, is_report, "an HTML report of specroute")
-    except FileError as error:
-        raise argparse.ArgumentTypeError(printable(str(error))) from None
-    return path
-
-
-def is_report(path: Path) -> bool:
-    with path.open("rb") as file:
-        return "· specroute</title>".encode() in file.read(4096)
 
 
 def add_output_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print only JSON")
     parser.add_argument(
-        "--html", type=_page_file, metavar="FILE", help="also write a self-contained HTML report"
+        "--html", type=page_file, metavar="FILE", help="also write a self-contained HTML report"
     )
 
 

@@ -7,8 +7,9 @@ from importlib import resources
 import jinja2
 
 from benchmarks.report.cells import Cell, format_cell, format_interval, format_value
-from benchmarks.report.study import Column, Study, Table
+from benchmarks.report.study import Column, Figure, Study, Table
 from benchmarks.report.svg import draw
+from benchmarks.report.timelines import Timelines
 from benchmarks.statistics import Estimate
 
 
@@ -17,11 +18,12 @@ def render_page(study: Study) -> str:
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     environment.tests["table"] = lambda part: isinstance(part, Table)
+    environment.tests["timelines"] = lambda part: isinstance(part, Timelines)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     script = _asset("page.js")
     return environment.from_string(_asset("page.html")).render(
         study=study,
-        parts=[part for part in study.parts if (part.rows if isinstance(part, Table) else part.charts)],
+        parts=[part for part in study.parts if _has_content(part)],
         style=_asset("page.css"),
         script=script,
         # The page's policy lets this one script run, and loads nothing.
@@ -31,6 +33,13 @@ def render_page(study: Study) -> str:
         format_interval=format_interval,
         bars=_bars,
         listing=_listing,
+        lanes=lambda part: [lane.to_json() for lane in part.lanes],
+    )
+
+
+def _has_content(part: Table | Figure | Timelines) -> bool:
+    return bool(
+        part.rows if isinstance(part, Table) else part.charts if isinstance(part, Figure) else part.lanes
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from benchmarks.report.cells import Cell, Kind
 from benchmarks.report.charts import Chart
+from benchmarks.report.timelines import Timelines
 from benchmarks.statistics import Estimate
 
 
@@ -66,11 +67,12 @@ class Highlight:
 class Study:
     title: str
     summary: str
-    parts: Sequence[Table | Figure]
+    parts: Sequence[Table | Figure | Timelines]
     notes: Sequence[str] = ()  # what the reader must know before trusting the figures
     highlights: Sequence[Highlight] = ()
     data: Mapping[str, Any] | None = None  # the JSON, where a command promises a shape of its own
     verdict: str = ""  # comes first on the page, and last in the terminal, where it stays in view
+    footer: str = "Brackets and whiskers are 95% intervals."
 
     def tables(self) -> list[Table]:
         return [part for part in self.parts if isinstance(part, Table)]

@@ -34,7 +34,10 @@ def draw(chart: Chart, width: int = 920, height: int = 460) -> Markup:
     legend, top = _legend(chart.series, colours, width)
     points = [point for series in chart.series for point in series.points]
     heights = [end for point in points for end in (point.y, *(point.interval or ()))]
-    x = Scale(chart.x, [point.x for point in points], _LEFT, width - _RIGHT)
+    across = [point.x for point in points]
+    if any(series.style == "bars" for series in chart.series):  # A bar stands on zero, and is one unit wide.
+        heights, across = [0, *heights], [min(across) - 1, max(across) + 1]
+    x = Scale(chart.x, across, _LEFT, width - _RIGHT)
     y = Scale(chart.y, heights, height - _BOTTOM, top)
     frame = _Box(_LEFT, top, width - _RIGHT, height - _BOTTOM)
     shapes = [_tag("rect", width=width, height=height, rx=8, style=f"fill:{_PAPER}"), *legend]
@@ -103,7 +106,7 @@ def _legend(all_series: Sequence[Series], colours: Sequence[str], width: int) ->
         length = 44 + len(series.name) * _CHARACTER_WIDTH
         if left > _LEFT and left + length > width:
             left, top = _LEFT, top + 18
-        if series.style in ("points", "rings"):
+        if series.style in ("points", "rings", "bars"):
             shapes.append(_tag("circle", cx=round(left + 12), cy=top, r=4.5, style=_dot(series, colour)))
         else:
             shapes.append(_tag("path", d=f"M{left:.0f} {top}h18", style=_stroke(series, colour)))
@@ -118,7 +121,7 @@ def _axes(x: Scale, y: Scale, frame: _Box) -> Iterator[Markup]:
     for tick in x.ticks:
         yield _tag("path", d=f"M{x(tick)} {frame.top}V{frame.bottom}", style=grid)
         half = (len(x.tick_label(tick)) + 1) * _CHARACTER_WIDTH / 2
-        if x(tick) - half >= free_from:
+        if x(tick) - half >= free_from and x(tick) + half <= frame.right + _RIGHT + _CHARACTER_WIDTH:
             yield _text(x.tick_label(tick), x(tick), frame.bottom + 17, "middle")
             free_from = x(tick) + half
     for tick in y.ticks:
@@ -132,7 +135,9 @@ def _marks(chart: Chart, series: Series, colour: str, x: Scale, y: Scale) -> Ite
     if series.style in ("line", "reference"):
         corners = " ".join(f"{across},{down}" for across, down in _path(series, x, y))
         yield _tag("polyline", points=corners, style=_stroke(series, colour))
-    if series.style == "reference":
+    if series.style == "bars":
+        yield from (_bar(chart, series, point, colour, x, y) for point in series.points)
+    if series.style in ("reference", "bars"):
         return
     previous = (0.0, 0.0)
     for point in series.points:
@@ -150,6 +155,19 @@ def _marks(chart: Chart, series: Series, colour: str, x: Scale, y: Scale) -> Ite
             r=7 if series.style == "rings" else 5.5 if point.label else 3.5,
             style=_dot(series, colour),
         )
+
+
+def _bar(chart: Chart, series: Series, point: Point, colour: str, x: Scale, y: Scale) -> Markup:
+    width = max(min(0.8 * (x(point.x + 1) - x(point.x)), 60), 1.5)
+    return _tag(
+        "rect",
+        _tag("title", _tooltip(chart, series, point)),
+        x=round(x(point.x) - width / 2, 1),
+        y=y(point.y),
+        width=round(width, 1),
+        height=round(y(0) - y(point.y), 1),
+        style=f"fill:{colour}",
+    )
 
 
 def _tooltip(chart: Chart, series: Series, point: Point) -> str:
