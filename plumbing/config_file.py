@@ -10,6 +10,13 @@ CONFIG_NAME = "specroute.toml"
 CONFIG_VERSION = 1
 
 
+def config_path(given: str | os.PathLike[str] | None = None) -> str | None:
+    """The given file, else the one in SPECROUTE_CONFIG, else `specroute.toml` here if there is one."""
+    if chosen := given or os.environ.get("SPECROUTE_CONFIG"):
+        return os.fspath(chosen)
+    return CONFIG_NAME if os.path.exists(CONFIG_NAME) else None
+
+
 def read_tables(path: str | os.PathLike[str]) -> dict[str, Any]:
     import tomllib  # most runs of lint-prompt have no configuration to read
 

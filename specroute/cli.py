@@ -11,6 +11,7 @@ from plumbing.arguments import Parser, asks_for_json
 from plumbing.exiting import exit_code_of
 
 COMMANDS = {
+    "audit": "show the cost and the test results in your Claude Code and Codex logs; needs no key",
     "guard": "check that a change did not delete, skip, weaken or game the tests; needs no key",
     "route": "explain which model a test file would go to; needs no key",
     "serve": "run the OpenAI-compatible proxy",

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from linter.registry import check_rule_names
-from plumbing.config_file import CONFIG_NAME, CONFIG_VERSION, read_tables
+from plumbing.config_file import CONFIG_VERSION, config_path, read_tables
 from plumbing.errors import ConfigError, SpecrouteError
 from router.errors import UnknownModelError
 from router.settings.defaults import default_pool
@@ -158,10 +158,7 @@ class Config(Table):
 
 
 def find_config(path: Path | str | None = None) -> Path | None:
-    """The given file, else the one in SPECROUTE_CONFIG, else `specroute.toml` here if there is one."""
-    if chosen := path or os.environ.get("SPECROUTE_CONFIG"):
-        return Path(chosen)
-    return Path(CONFIG_NAME) if Path(CONFIG_NAME).exists() else None
+    return Path(found) if (found := config_path(path)) else None
 
 
 def load_config(path: Path | str | None = None, *, uses: Collection[Section] = SECTIONS) -> Config:

@@ -1,0 +1,1 @@
+"""Where records come from: the logs that clients leave on disk, and their calls of a hook."""
