@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from router.ledger.turn import LAUNCH_VARIABLE
-
 from plumbing.errors import SpecrouteError
+from router.ledger.task_report import LAUNCH_VARIABLE
 from router.settings.config import Config
 from router.settings.paths import data_dir
 from specroute.launching.connection import KEY_VARIABLE, Connection

@@ -11,12 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from router.ledger.turn import LAUNCH_VARIABLE
-
 from plumbing.errors import SpecrouteError
 from plumbing.terminal import printable
 from router.ledger.database import LedgerError
 from router.ledger.session_status import read_summary
+from router.ledger.task_report import LAUNCH_VARIABLE
 from router.settings.config import Config
 from router.settings.defaults import KEY_VARIABLES
 from router.upstream.endpoints import api_key

@@ -4,11 +4,10 @@ import os
 import time
 from contextlib import suppress
 
-from router.ledger.turn import Move
-
 from plumbing.errors import SpecrouteError
 from plumbing.terminal import printable
 from router.ledger.session_status import read_moves
+from router.ledger.task_report import Move
 from router.ledger.wording import move_words
 from specroute.hooks.journal import session_folder
 from specroute.launching.ledger_location import ledger_url
