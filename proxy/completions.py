@@ -44,23 +44,19 @@ async def _answer(services: Services, exchange: Exchange, original: Request, siz
         raise _rejection(decision)
     dispatcher = Dispatcher(services.upstreams, services.recorder, decision.id, exchange.attempts.append)
     answer = answer_verified if decision.verified else relay
+    request = original.with_body(routed.body).with_efforts(routed.efforts)
     with reservation(services, decision, original):
-        await answer(
-            services,
-            exchange,
-            dispatcher,
-            routed,
-            original.with_body(routed.body).with_efforts(routed.efforts),
-        )
+        await answer(services, exchange, dispatcher, routed, request)
 
 
 def _decision_headers(decision: Decision) -> dict[str, str]:
+    findings = decision.diagnostics
     headers = {
         "x-specroute-decision": decision.id,
-        "x-specroute-findings": ",".join(dict.fromkeys(finding.rule for finding in decision.diagnostics)),
+        "x-specroute-findings": ",".join({finding.rule: None for finding in findings}),
     }
-    if proof := next((finding for finding in decision.diagnostics if finding.unpassable), None):
-        headers["x-specroute-unpassable"] = header_text(f"line {proof.line}: {proof.message}")
+    if proofs := [finding for finding in findings if finding.unpassable]:
+        headers["x-specroute-unpassable"] = header_text(f"line {proofs[0].line}: {proofs[0].message}")
     if progress := decision.progress:
         headers["x-specroute-rung"] = f"{progress.rung}/{len(progress.rungs)}"
         if move := progress.new_move:

@@ -60,4 +60,4 @@ class Gate:
 
     def _count_open(self, change: int) -> None:
         self._services.open_requests += change
-        self._services.metrics.open_requests.set(self._services.open_requests)
+        self._services.metrics.set_open_requests(self._services.open_requests)

@@ -17,14 +17,15 @@ _PLAIN = re.compile(r"[\w./:,-]+", re.ASCII)
 
 def log_request(exchange: Exchange) -> None:
     decision, attempts = exchange.decision, exchange.attempts
-    cost_usd = sum(attempt.cost_usd for attempt in attempts)
-    failed_calls = [
-        f"{each.entry}:{each.error}"
-        for each in attempts
-        if each.error and each.error not in ("cancelled", HARNESS_ERROR)
-    ]
+    cost_usd, input_tokens, output_tokens, failed_calls = 0.0, 0, 0, []
+    for attempt in attempts:
+        cost_usd += attempt.cost_usd
+        input_tokens += attempt.input_tokens
+        output_tokens += attempt.output_tokens
+        if attempt.error and attempt.error not in ("cancelled", HARNESS_ERROR):
+            failed_calls.append(f"{attempt.entry}:{attempt.error}")
     move = decision and decision.progress and decision.progress.new_move
-    weakened = decision.activity.weakened_counts if decision and decision.activity.weakenings else {}
+    weakened = decision.activity.weakened_counts if decision and decision.activity.weakenings else None
     fields = {
         "method": exchange.method,
         "path": _quoted(exchange.path),
@@ -35,11 +36,11 @@ def log_request(exchange: Exchange) -> None:
         "entry": exchange.entry and _quoted(exchange.entry),
         "rung": exchange.response_headers.get("x-specroute-rung"),
         "moved_from": move and _quoted(move.source),
-        "test_changed": ",".join(f"{kind}:{count}" for kind, count in weakened.items()) or None,
+        "test_changed": ",".join(f"{kind}:{count}" for kind, count in weakened.items()) if weakened else None,
         "findings": exchange.response_headers.get("x-specroute-findings") or None,
         "verdict": exchange.verdict,
-        "input_tokens": sum(attempt.input_tokens for attempt in attempts) or None,
-        "output_tokens": sum(attempt.output_tokens for attempt in attempts) or None,
+        "input_tokens": input_tokens or None,
+        "output_tokens": output_tokens or None,
         "cost_usd": f"{cost_usd:.6f}" if cost_usd else None,
         "failed_calls": _quoted(",".join(failed_calls)) if failed_calls else None,
         "error": exchange.error and _quoted(exchange.error),

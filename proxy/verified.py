@@ -1,8 +1,9 @@
 """Answer `auto-verified`: nothing of an answer is sent until its tests have run."""
 
 import asyncio
-from dataclasses import replace
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from proxy.errors import HttpError
 from proxy.exchange import Exchange, header_text

@@ -41,6 +41,9 @@ class Demands(NamedTuple):
     """A prefill that is flagged as one, in the way of DeepSeek and Mistral."""
 
 
+NO_DEMANDS = Demands(False, False, False, False)
+
+
 class Dialect(ABC):
     """No method changes a body that it is given. Translation between two dialects goes through chat."""
 

@@ -1,7 +1,9 @@
 """Token counts as a provider reported them."""
 
-from dataclasses import dataclass, replace
 from typing import Self
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from router.dialects.encoding import Json, objects, without
 
@@ -12,8 +14,7 @@ _USUAL_TIERS = (None, "auto", "default", "standard", "on_demand", "global", "not
 _TICKS_PER_USD = 10**10
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(Struct, frozen=True):
     """`input_tokens` includes the cached and cache-write tokens, and `output_tokens` the reasoning."""
 
     input_tokens: int = 0
@@ -39,7 +40,7 @@ class Usage:
 
     def __add__(self, other: Self) -> Self:
         """The counts alone: calls to different entries have no common price."""
-        mine, theirs = vars(self), vars(other)
+        mine, theirs = asdict(self), asdict(other)
         return type(self)(**{name: mine[name] + theirs[name] for name in mine if name.endswith("_tokens")})
 
     @classmethod
@@ -70,7 +71,8 @@ class Usage:
     def from_anthropic(cls, usage: object) -> Self | None:
         if not isinstance(usage, dict) or "input_tokens" not in usage:
             return None
-        cached, written = (_count(usage, f"cache_{kind}_input_tokens") for kind in ("read", "creation"))
+        cached = _count(usage, "cache_read_input_tokens")
+        written = _count(usage, "cache_creation_input_tokens")
         whole = cls(
             _count(usage, "input_tokens") + cached + written,
             _count(usage, "output_tokens"),
@@ -124,7 +126,7 @@ class Usage:
 
 
 def unusual_tiers(*tiers: object) -> tuple[str, ...]:
-    return tuple(tier for tier in tiers if tier not in _USUAL_TIERS and isinstance(tier, str))
+    return tuple([tier for tier in tiers if tier not in _USUAL_TIERS and isinstance(tier, str)])
 
 
 def reported_cost(usage: Json) -> float | None:
@@ -144,9 +146,10 @@ def _object(holder: Json, key: str) -> Json:
 
 
 def _amount(value: object) -> float | None:
-    return float(value) if isinstance(value, int | float) and 0 <= value < 2**53 else None
+    return float(value) if isinstance(value, (int, float)) and 0 <= value < 2**53 else None
 
 
 def _count(counts: object, key: str) -> int:
-    value = counts.get(key) if isinstance(counts, dict) else None
-    return int(value) if isinstance(value, int | float) and 0 < value < 2**31 else 0
+    if not isinstance(counts, dict) or key not in counts:
+        return 0
+    return int(value) if isinstance(value := counts[key], (int, float)) and 0 < value < 2**31 else 0

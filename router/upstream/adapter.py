@@ -2,10 +2,9 @@
 
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from router.dialects.bridge import Bridge
 from router.dialects.chat.events import WITH_USAGE
@@ -40,6 +39,7 @@ log = logging.getLogger(__name__)
 _MOST_ADAPTATIONS = 6
 _MOST_REMEMBERED_QUIRKS = 64
 _NO_SUCH_ENDPOINT = (404, 405, 501)
+_MISSHAPEN = (RequestError, KeyError, AttributeError, IndexError, TypeError)
 # Local servers have a Responses endpoint that knows only plain functions.
 _UNKNOWN_TOOL_KIND = re.compile(r"namespace|additional_tools|custom|tool.{0,12}type|type.{0,12}tool", re.I)
 
@@ -89,10 +89,11 @@ class Adapter:
         """The provider's own count of a Messages request, if it has one."""
         if self._dialect_for(request) != request.api:
             return None
-        with self._well_formed():
-            sent = prepare(
-                request, request.api, self.entry, self._issuers.target(self.entry, self.entry, True)
-            )
+        target = self._issuers.target(self.entry, self.entry, True)
+        try:
+            sent = prepare(request, request.api, self.entry, target)
+        except _MISSHAPEN as error:
+            raise self._untranslatable(error) from None
         received = await self._direct.send(self.entry, sent.unstreamed(), "/count_tokens")
         count = field_of(isinstance(received, WholeBody) and load_object(received.content), "input_tokens")
         return count if isinstance(count, int) else None
@@ -161,9 +162,11 @@ class Adapter:
         known = quirks = self._quirks[road]
         prepared = None
         for attempts_left in range(_MOST_ADAPTATIONS, -1, -1):
-            with self._well_formed():
+            try:
                 prepared = prepared or prepare(request, spoken, self.entry, target)
                 sent = adapt(prepared, self.entry, quirks)
+            except _MISSHAPEN as error:
+                raise self._untranslatable(error) from None
             try:
                 received = await (self._translator if self.needs_litellm else self._direct).send(
                     self.entry, sent
@@ -208,7 +211,8 @@ class Adapter:
             raise BrokenReply(self.entry, "the reply is not a model's answer; check api_base")
         if output.is_empty:
             raise reported_error(self.entry, no_answer(), usage)
-        self._issuers.remember(self.entry, objects(body.get("output")))
+        if "output" in body:
+            self._issuers.remember(self.entry, objects(body["output"]))
         return Reply(self.entry, request, received.content, body, received.headers, usage, *output[:3])
 
     def _translated(self, reply: Reply, events: bytes, request: Request, back: list[Bridge]) -> Reply:
@@ -220,21 +224,13 @@ class Adapter:
         body = back[-1].builder.reply
         return replace(reply, request=request, body=body, content=dumps(body), translated=True)
 
-    @contextmanager
-    def _well_formed(self) -> Iterator[None]:
-        """Turn a part of the request that has the wrong shape into a 400."""
-        try:
-            yield
-        except RequestError as error:
-            raise UntranslatableRequest(self.entry, str(error), param=error.param) from None
-        except KeyError as error:
-            raise UntranslatableRequest(
-                self.entry, f"a message, item or tool lacks the field {error}"
-            ) from None
-        except (AttributeError, IndexError, TypeError) as error:
-            raise UntranslatableRequest(
-                self.entry, f"a field of the request has the wrong type: {error}"
-            ) from None
+    def _untranslatable(self, error: Exception) -> UntranslatableRequest:
+        """A 400 for a part of the request that has the wrong shape."""
+        if isinstance(error, RequestError):
+            return UntranslatableRequest(self.entry, str(error), param=error.param)
+        if isinstance(error, KeyError):
+            return UntranslatableRequest(self.entry, f"a message, item or tool lacks the field {error}")
+        return UntranslatableRequest(self.entry, f"a field of the request has the wrong type: {error}")
 
 
 def _lacks_responses(error: UpstreamError) -> bool:

@@ -21,6 +21,7 @@ from router.upstream.errors import (
 from router.upstream.request import Request
 from router.upstream.transport import MAX_REPLY_BYTES, EventSource, WholeBody
 
+_OWN_HEADERS = {"content-type": "application/json", "user-agent": "specroute"}
 _PASSED_ON_HEADERS = ("x-request-id", "request-id", "openai-processing-ms")
 # Unknown fields go through, but the upstream may itself be a gateway that obeys these.
 _STEERING_FIELDS = frozenset(
@@ -53,21 +54,13 @@ class PassThrough:
 
     async def send(self, entry: Entry, request: Request, below: str = "") -> WholeBody | EventSource:
         """`below` names an endpoint below the dialect's own."""
-        url, proxy = self._address(entry, request.dialect.path + below)
-        headers = {
-            "content-type": "application/json",
-            "user-agent": "specroute",
-            **request.dialect.headers(api_key(entry)),
-            **{
-                name: request.headers[name]
-                for name in request.dialect.passed_headers
-                if name in request.headers
-            },
-        }
-        steering = [name for name in request.body if _steers(name)]
-        if "fallbacks" in steering and request.api == "messages" and _falls_back_to_claude(request.body):
-            steering.remove("fallbacks")
-        payload = dumps({**without(request.body, *steering), "model": model_id(entry)})
+        dialect = request.dialect
+        url, proxy = self._address(entry, dialect.path + below)
+        headers = _OWN_HEADERS | dialect.headers(api_key(entry))
+        for name in dialect.passed_headers:
+            if name in request.headers:
+                headers[name] = request.headers[name]
+        payload = dumps(_without_steering(request) | {"model": model_id(entry)})
         try:
             response = await self._session.post(
                 url, data=aiohttp.BytesPayload(payload), headers=headers, proxy=proxy, allow_redirects=False
@@ -107,8 +100,12 @@ class PassThrough:
         return BrokenReply(entry, f"the reply broke off or was malformed ({type(error).__name__})")
 
 
-def _steers(name: str) -> bool:
-    return name in _STEERING_FIELDS or name.startswith(_STEERING_PREFIXES)
+def _without_steering(request: Request) -> Json:
+    body = request.body
+    steering = [name for name in body if name in _STEERING_FIELDS or name.startswith(_STEERING_PREFIXES)]
+    if "fallbacks" in steering and request.api == "messages" and _falls_back_to_claude(body):
+        steering.remove("fallbacks")
+    return without(body, *steering) if steering else body
 
 
 def _falls_back_to_claude(body: Json) -> bool:
@@ -135,7 +132,7 @@ async def _read_whole(entry: Entry, response: aiohttp.ClientResponse) -> bytes:
             if size > MAX_REPLY_BYTES:
                 raise BrokenReply(entry, f"the reply is larger than {MAX_REPLY_BYTES >> 20} MiB")
     finally:
-        await _close(response)
+        response.release()
     return b"".join(pieces)
 
 

@@ -95,9 +95,11 @@ def _id_rule(provider: str, model: str, spoken: Api) -> IdRule:
 
 def _chat_messages(body: Json, entry: Entry, target: Target) -> list[Json]:
     messages: list[Json] = body["messages"]
-    direct = base_url(entry) is not None
     if _id_rule(entry.provider, entry.model, "chat") is _MISTRAL_IDS:
         return with_replies_to_results(messages)
+    if not target.is_claude and "gemini" not in entry.model.lower():
+        return messages
+    direct = base_url(entry) is not None
     if target.is_claude and target.marks_effort:
         messages = with_input_before_markers(messages)
     if target.is_claude and entry.provider == "bedrock" and messages[-1]["role"] == "assistant":

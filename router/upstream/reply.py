@@ -1,8 +1,10 @@
 """A finished reply, in the client's own dialect."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from typing import Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from router.dialects.encoding import Json, dumps
 from router.dialects.usage import Usage
@@ -11,8 +13,7 @@ from router.upstream.cost import cost_of
 from router.upstream.request import Request, estimated_tokens
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(Struct, frozen=True):
     entry: Entry
     request: Request
     content: bytes

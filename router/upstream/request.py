@@ -1,8 +1,10 @@
 """A request, with the name of its dialect."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from router.dialects.dialect import Dialect
 from router.dialects.encoding import Json, without
@@ -13,13 +15,12 @@ CHARACTERS_PER_TOKEN = 4
 Efforts = tuple[tuple[int, str], ...]
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Struct, frozen=True):
     """`body` is shared with the caller, and never changed."""
 
     api: Api
     body: Json
-    headers: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = {}
     """The client's, by lower-case name. A provider gets only those that the dialect passes on."""
     replies_in_chat: bool = False
     """A Responses body came to the chat endpoint."""
@@ -50,7 +51,7 @@ class Request:
         return self.dialect.history(self.body)
 
     def with_body(self, body: Json) -> Self:
-        return type(self)(self.api, body, self.headers, self.replies_in_chat, self.efforts)
+        return replace(self, body=body)
 
     def with_efforts(self, efforts: Efforts) -> Self:
         return replace(self, efforts=efforts)

@@ -5,7 +5,8 @@ import math
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from router.dialects.bridge import Bridge
 from router.dialects.encoding import Json

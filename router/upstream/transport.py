@@ -1,7 +1,8 @@
 """What the two ways of calling a provider, pass-through and litellm, hand back."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from router.settings.pool import Entry
 from router.upstream.errors import BrokenReply, UpstreamError
@@ -9,14 +10,12 @@ from router.upstream.errors import BrokenReply, UpstreamError
 MAX_REPLY_BYTES = 64 * 1024 * 1024
 
 
-@dataclass(frozen=True)
-class WholeBody:
+class WholeBody(Struct, frozen=True):
     content: bytes
     headers: Mapping[str, str]
 
 
-@dataclass(frozen=True)
-class EventSource:
+class EventSource(Struct, frozen=True):
     read: Callable[[], Awaitable[bytes]]
     """The next bytes of the event stream, or none at its end."""
     close: Callable[[], Awaitable[None]]

@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from dataclasses import replace
 from typing import Self
+
+from msgspec.structs import replace
 
 from router.settings.config import Config
 from router.settings.pool import Entry

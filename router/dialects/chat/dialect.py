@@ -5,7 +5,7 @@ from router.dialects.chat.events import CUT_SHORT, ChatWatcher, as_delta, failur
 from router.dialects.chat.history import own_reasoning, paired_calls
 from router.dialects.chat.markers import MARKER_FIELD, effort_marker, marked_effort
 from router.dialects.chat.translation import ChatBuilder, ChatReader
-from router.dialects.dialect import Demands, Dialect, Output
+from router.dialects.dialect import NO_DEMANDS, Demands, Dialect, Output
 from router.dialects.encoding import Json, field_of, text_of, without
 from router.dialects.errors import expect_messages, is_objects
 from router.dialects.sse import DONE, data_event
@@ -23,21 +23,27 @@ class Chat(Dialect):
         expect_messages(body.get("messages"))
 
     def demands(self, body: Json) -> Demands:
-        choice, last = body.get("tool_choice"), (self.history(body) or [None])[-1]
+        choice, form = body.get("tool_choice"), body.get("response_format")
+        last = history[-1] if (history := self.history(body)) and isinstance(history[-1], dict) else {}
+        if choice in (None, "auto") and not form and last.get("role") != "assistant" and "prefix" not in last:
+            return NO_DEMANDS
         return Demands(
             forced_tool=is_forced(field_of(field_of(choice, "allowed_tools"), "mode") or choice),
-            schema=field_of(body.get("response_format"), "type") == "json_schema",
+            schema=field_of(form, "type") == "json_schema",
             prefill=False,
-            last_word=field_of(last, "role") == "assistant",
-            prefix=field_of(last, "prefix") is True,
+            last_word=last.get("role") == "assistant",
+            prefix=last.get("prefix") is True,
         )
 
     def effort(self, body: Json) -> str | None:
         return body.get("reasoning_effort")
 
     def marked_efforts(self, history: list[Json]) -> dict[int, str]:
-        updates = [(index, one) for index, one in enumerate(history) if MARKER_FIELD in one]
-        return {index: effort for index, one in updates if (effort := marked_effort(one))}
+        return {
+            index: effort
+            for index, one in enumerate(history)
+            if MARKER_FIELD in one and (effort := marked_effort(one))
+        }
 
     def without_marker(self, item: Json) -> list[Json]:
         return [without(item, MARKER_FIELD)] if item.get("content") else []
