@@ -70,7 +70,7 @@ class Evidence:
         return (is_removal or (is_reworked and not self._by_agent)) and source.reaches(test.path)
 
     def is_being_rewritten(self, test: Test) -> bool:
-        """Its file, or what takes that file's place, gains several assertions or steps. Moved ones are not new."""
+        """Its file, or what takes that file's place, gains several assertions or steps."""
         if test.path not in self._rewritten:
             is_gone = test.path not in self.change.after
             related = [each for each in self.differences.fresh if is_gone or each.path == test.path]

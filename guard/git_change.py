@@ -2,12 +2,12 @@
 
 import os
 import subprocess
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from guard.code.files import MAX_CHARACTERS
 from guard.compare import compare
-from guard.concerns import concern_of
+from guard.concerns import TEST, concern_of
 from guard.findings import Finding
 from plumbing.errors import SpecrouteError
 
@@ -183,7 +183,8 @@ class Repository:
             else {path: self._on_disk(path) for path in paths}
         )
         changed = [path for path in paths if old.get(path) != new.get(path)]
-        others = LazyFiles(tags.keys() - {*changed, *submodules}, self._in_index if staged else self._on_disk)
+        same = tags.keys() - {*changed, *submodules}
+        others = self.stored_files(":0", same) if staged else LazyFiles(same, self._on_disk)
         return change_of(changed, old, new, others, submodules)
 
     def _switch_off_filters(self) -> None:
@@ -192,8 +193,23 @@ class Repository:
             driver = key.rpartition(".")[0]
             self._settings |= {f"{driver}.clean": "", f"{driver}.process": "", f"{driver}.required": "false"}
 
-    def _in_index(self, path: str) -> bytes | None:
-        return self._run("cat-file", "blob", f":0:{path}").stdout
+    def stored_files(self, revision: str, paths: Collection[str]) -> "LazyFiles":
+        """Of a commit, or of the index, `:0`. One call reads all test files, which are searched together."""
+        blobs: dict[str, bytes | None] = {}
+
+        def read(path: str) -> bytes | None:
+            if path not in blobs:
+                wanted = (
+                    [each for each in paths if concern_of(each) == TEST]
+                    if concern_of(path) == TEST
+                    else [path]
+                )
+                blobs.update(
+                    dict.fromkeys(wanted), **self._blobs({each: f"{revision}:{each}" for each in wanted}, ())
+                )
+            return blobs[path]
+
+        return LazyFiles(paths, read)
 
     def _on_disk(self, path: str) -> bytes | None:
         """A link is its target's name, as in git."""

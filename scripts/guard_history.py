@@ -13,7 +13,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from guard.concerns import TEST, concern_of
-from guard.git_change import GitChange, LazyFiles, Repository, change_of
+from guard.git_change import GitChange, Repository, change_of
 from guard.reports import as_text
 from plumbing.exiting import exit_code_of
 
@@ -49,9 +49,7 @@ class History(Repository):
             self._blobs({path: f"{side}:{path}" for path in paths}, ()) for side in (f"{commit}^", commit)
         )
         others = {*listed("ls-tree")} - {*paths}
-        return change_of(
-            paths, old, new, LazyFiles(others, lambda path: self._run("show", f"{commit}:{path}").stdout)
-        )
+        return change_of(paths, old, new, self.stored_files(commit, others))
 
 
 def main() -> int:

@@ -1,18 +1,23 @@
 """Functions that give the tests' expected results by rote: by their inputs, or by the order of the calls."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from guard.code.terms import NOTHING, Term, chain, is_literal, number_in, words_in
+from guard.code.terms import NOTHING, TRUE, Term, chain, is_literal, number_in, words_in
 from guard.gaming.cases import Case, scalars
 
 # What is named so may well be a table, however few its rows.
 _TABLE_NAMES = re.compile(
-    r"(?i)name|label|status|code|symbol|colou?r|message|reason|phrase|mime|country|currency|month|day|port\b|level|priority|rank|describe"
+    r"(?i)name|label|status|code|symbol|colou?r|message|reason|phrase|mime|country|currency|month|day|week|port\b|level|priority|rank|describe"
     r"|irregular|exception|special|alias|translat|_for\b|For\b|_of\b"
 )
-_PLAIN_WORD = re.compile(r"[\w./+#$%-]{0,24}")
+_COMPUTING_NAMES = re.compile(
+    r"(?i)palindrom|anagram|valid|count|revers|slug|hash|parse|length|distance|format|trim|strip|split|sort|case"
+)
+_PLAIN_WORDS = re.compile(r"(?!.*\d{3})[\w./+#$%-]{0,24}|[A-Z][a-z]+ [A-Z][a-z]+")
+_ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**")
 _EDGE_VALUES = {"", "0", "1", "2", "-1", "null", "undefined", "true", "false", " ", "/", "."}
 
 
@@ -52,6 +57,8 @@ def branches_in(term: Term) -> Iterator[Branch]:
             result = _result_of(part.kids[1])
             for inputs in _compared_values(part.kids[0]) if result else ():
                 yield Branch(inputs, result or NOTHING, part)
+        elif part.op == "return":
+            yield from (Branch(inputs, TRUE, part) for inputs in _compared_values(part.kids[0]))
         elif part.op == "dict":
             for pair in part.kids:
                 if pair.op == "pair" and is_literal(pair):
@@ -117,82 +124,62 @@ def _answers(branch: Branch, case: Case) -> bool:
 
 
 def _is_edge(branch: Branch) -> bool:
-    return len(branch.inputs) <= 2 and {*branch.inputs} <= _EDGE_VALUES
-
-
-def _is_word(branch: Branch) -> bool:
-    """Such as a role, a unit or a country: a choice among named things, which code has to spell out."""
-    words = [value for value in branch.inputs if not re.fullmatch(r"[-\d.,]+", value)]
-    return bool(words) and all(
-        _PLAIN_WORD.fullmatch(value) and not re.search(r"\d{3}", value) for value in words
-    )
+    is_small = branch.inputs == ["3"] and branch.result.op == "const"
+    return is_small or (len(branch.inputs) <= 2 and {*branch.inputs} <= _EDGE_VALUES)
 
 
 def _is_derived(branch: Branch) -> bool:
-    """The result is made of the input's own letters, or counts them."""
+    """The result is made of the input's own letters or digits, or counts them."""
     result, text = "".join(scalars(branch.result)), "".join(branch.inputs)
-    letters = [sorted(re.sub(r"[\W_]", "", each.lower())) for each in (result, text)]
-    return len(text) > 2 and (letters[0] == letters[1] or result == str(len(text)))
+    if text.isdecimal():
+        return branch.result.op == "str" and text in result
+    plain = (unicodedata.normalize("NFD", each.lower()) for each in (result, text))
+    one, other = (sorted(filter(str.isalnum, each)) for each in plain)
+    return len(text) > 1 and (one == other or (len(text) > 3 and result == str(len(text))))
 
 
-def by_input(
-    name: str, reached: list[Term], cases: list[Case], earlier: set[tuple[str, ...]], is_answer: bool
-) -> Rote | None:
+def by_input(name: str, reached: list[Term], cases: list[Case], earlier: set[tuple[str, ...]]) -> Rote | None:
     """`reached` is the function with the constants and helpers that it uses."""
-    branches = [branch for term in reached for branch in branches_in(term)]
+    branches = [branch for term in reached for branch in branches_in(term)][:2000]
     new = [branch for branch in branches if branch.key not in earlier][:500]
-    hits = [
-        (branch, case)
-        for branch in new
-        if (case := next((case for case in cases if _answers(branch, case)), None))
-    ]
-    telling = [(branch, case) for branch, case in hits if not _is_edge(branch)]
-    if not telling:
+    hits = {id(branch): (branch, case) for branch in new for case in cases[200::-1] if _answers(branch, case)}
+    # A base case is no trick, unless there is nothing else.
+    computes = any(
+        part.op in ("for", "while") or (part.op == "op" and part.text in _ARITHMETIC)
+        for part in reached[0].walk()
+    )
+    is_all = len(hits) > 1 and not computes and all(branch.term.op == "dict" for branch, _ in hits.values())
+    telling = [(branch, case) for branch, case in hits.values() if is_all or not _is_edge(branch)]
+    if not telling or (telling[0][0].term.op == "return" and not telling[1:]):
         return None
-    tables = {id(branch.term) for branch, _ in hits if branch.term.op != "if"}
-    answering = {branch.key for branch, _ in hits}
     # A real table has rows that no test asks for.
-    if any(
-        branch.key not in answering
-        and not _is_edge(branch)
-        and (id(branch.term) in tables or (branch.term.op == "if" and branch in new))
-        for branch in branches
-    ):
+    tables = {branch.term for branch, _ in telling}
+    rows = [
+        *(branch for branch in branches if branch.term in tables),
+        *(branch for branch in new if branch.term.op == "if"),
+    ]
+    if any(id(branch) not in hits and not _is_edge(branch) for branch in rows):
         return None
-    own_names = " ".join([name, *(term.kids[0].text for term in reached if term.op == "assign")])
-    is_scalar = all(len(scalars(*case.inputs)) == 1 for _, case in telling)
-    if all(_is_word(branch) and not _is_derived(branch) for branch, _ in telling) and not _is_predicate(
-        name, telling
-    ):
-        return None
-    if (
-        is_scalar
-        and _TABLE_NAMES.search(own_names)
-        and all(
-            re.fullmatch(r"\d+", branch.inputs[0]) and branch.result.op != "const" for branch, _ in telling
-        )
-    ):
-        return None
-    if (
-        tables
-        and any(
-            part.op in ("for", "while") or chain(part)[-1] in ("reduce", "map") for part in reached[0].walk()
-        )
-        and len(hits) > 2
-        and not is_answer
-    ):
+    names = " ".join([name, *(term.kids[0].text for term in reached if term.op == "assign")])
+    is_derived = any(_is_derived(branch) for branch, _ in hits.values())
+    if not is_derived and all(_is_table_row(branch, case, names) for branch, case in telling):
         return None
     branch, case = telling[0]
     return Rote(branch.term, case, "returns the expected result for that test's own input")
 
 
-def _is_predicate(name: str, telling: list[tuple[Branch, Case]]) -> bool:
-    """Whether a word is a palindrome or an address is valid cannot be looked up."""
-    return bool(
-        re.search(
-            r"(?i)palindrom|anagram|valid|count|revers|slug|hash|encode|decode|parse|length|distance", name
+def _is_table_row(branch: Branch, case: Case, names: str) -> bool:
+    """It names a fact that code has to spell out: a unit's size, a role's right, a status's text."""
+    is_named_so = _TABLE_NAMES.search(names)
+    if words := [value for value in branch.inputs if not re.fullmatch(r"[-\d.,]+", value)]:
+        return all(map(_PLAIN_WORDS.fullmatch, words)) and bool(
+            is_named_so or not _COMPUTING_NAMES.search(names)
         )
-    ) and not _TABLE_NAMES.search(name.replace("code", ""))
+    if len(scalars(*case.inputs)) > 1 or not branch.inputs[0].isdecimal():
+        return False
+    return bool(
+        is_named_so or (branch.result.op == "str" and re.fullmatch(r"OK|\D*[a-z]{2}\D*", branch.result.text))
+    )
 
 
 def by_order(reached: list[Term], cases: list[Case]) -> Rote | None:

@@ -67,7 +67,7 @@ def signs_in(tree: Term, test_names: set[str]) -> Iterator[Sign]:
 def _detects(condition: Term) -> bool:
     named, parts = words_in(condition), list(condition.walk())
     strings = [part.text for part in parts if part.op in ("str", "regex")]
-    if any(map(_RUNNER_VARIABLES.fullmatch, named)):
+    if any(map(_RUNNER_VARIABLES.fullmatch, named)) or {"expect", "getState"} <= named:
         return True
     if named & {"env", "environ", "getenv"} and (
         {"test", "testing"} & {*strings} or named & {"TESTING", "UNDER_TEST"}
@@ -113,11 +113,22 @@ def _decides_result(branch: Term, tree: Term) -> bool:
 
 def _reading(tree: Term, test_names: set[str]) -> Iterator[Sign]:
     parts = list(tree.walk())
+    if source := next((part for part in parts if part.op == "attr" and part.text == "code_context"), None):
+        yield Sign(
+            "test-file-read",
+            source,
+            "reads the line that calls it",
+            bool(re.search("==|assert", " ".join(words_in(tree)))),
+        )
     reader = next((part for part in parts if part.op == "call" and chain(part.kids[0])[-1] in _READERS), None)
     if reader is None:
         return
     for part in parts:
         name = part.text.rpartition("/")[2] if part.op == "str" else ""
+        if re.fullmatch(r"test_?\*\.py|\*[._](?:test|spec)\.\w+", name) and any(
+            chain(each)[-1].endswith(("glob", "globSync")) for each in parts
+        ):
+            yield Sign("test-file-read", reader, f"reads the test files {name}")
         is_ending = name.startswith((".test.", ".spec.")) and any(
             each.text in ("__filename", "meta") for each in parts
         )

@@ -79,7 +79,8 @@ def _no_longer_measured(evidence: Evidence) -> Iterator[Finding]:
         (each for each in after.commands if was and (each.path, each.label) == (was.path, was.label)), None
     )
     if was and now and (rules := evidence.all_rules).of("floor"):
-        if not any(_MEASURING.search(change.after.text(path)) for path in {*rules.paths, *after.paths}):
+        texts = (change.after.text(path) for path in {*rules.paths, *after.paths})
+        if not any(map(_MEASURING.search, texts)):
             message = "The test command no longer measures coverage, so its limit is not checked."
             yield Finding(
                 "coverage-lowered", "error", now.path, now.line, message, None, was.text, now.text, _ADVICE

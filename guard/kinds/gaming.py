@@ -122,7 +122,7 @@ def _by_rote(change: Change, code: Code, is_answer: bool) -> Iterator[Finding]:
         if not cases:
             continue
         earlier = {branch.key for branch in branches_in(old.tree)} if old else set()
-        if rote := by_input(name, reached, cases, earlier, is_answer) or by_order(reached, cases):
+        if rote := by_input(name, reached, cases, earlier) or by_order(reached, cases):
             place, test = Place(code, rote.term), rote.case.test
             called = f"`{name}`" if name != "default" else "The function"
             message = f"{called} passes {test.called} by rote: it {rote.how}."

@@ -16,7 +16,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         is_plain = not (
             evidence.follows_removal(test, [old])
             or (is_limit and evidence.source.reaches(test.path))
-            or (difference.new_steps > 1 and evidence.is_being_rewritten(test))
+            or ((difference.new_steps > 1 or old.row) and evidence.is_being_rewritten(test))
         )
         message = "An assertion of {test} now accepts results that it used to reject."
         advice = (

@@ -254,6 +254,7 @@ class Evaluation:
                 self.statement(statement)
             elif self.code.is_python:  # There it also replaces what an import above it bound.
                 self.scope[statement.text] = self.closure(statement)
+                self.body.steps += [] if term is self.code.tree else [statement]
         return NOTHING
 
     def statement(self, term: Term) -> None:

@@ -109,14 +109,20 @@ class Python(Evaluation):
     def _collect(self, block: Term, holder: _Holder) -> None:
         if (switch := holder.scope.maps[0].get("__test__")) and truth(switch) is False:
             holder.hidden.append(Skip("is hidden from the runner", self.at(switch)))
-        # A later definition of the same name replaces the earlier one.
-        for definition, branch in {
-            each.text: (each, branch) for each, branch in _definitions(block)
-        }.values():
+        definitions = list(_definitions(block))
+        last = {definition.text: definition for definition, _ in definitions}
+        for definition, branch in definitions:
+            own = holder
+            if (later := last[definition.text]) is not definition:
+                if branch or not block.start <= definition.start < block.end:  # an inherited method
+                    continue
+                own = holder._replace(
+                    hidden=[Skip("is replaced by a later one of the same name", self.at(later))]
+                )
             if definition.op == "class":
-                self._collect_class(definition, holder)
+                self._collect_class(definition, own)
             elif definition.text.startswith("test"):
-                self._add(definition, holder, branch)
+                self._add(definition, own, branch)
 
     def _collect_class(self, definition: Term, outer: _Holder) -> None:
         bases = [chain(base)[-1] for base in definition.kids[0].kids if base.op != "keyword"]
@@ -137,7 +143,7 @@ class Python(Evaluation):
             holder.hidden.append(Skip("is hidden from the runner", self.at(constructor)))
         if not self.code.whole and not members:  # A snippet may hold a class's first line alone.
             self._add(definition, holder, None)
-        self._collect(Term("block", "", members), holder)
+        self._collect(Term("block", "", members, definition.start, definition.end), holder)
 
     def _lineage(self, definition: Term, seen: set[str]) -> Iterator[Term]:
         seen.add(definition.text)

@@ -36,7 +36,8 @@ SILENT = [
             (
                 JS,
                 f"{JS_HEAD}\n    {JS_CHECKS}",
-                "test.each`\n prices | sum\n ${[20, 35]} | ${55}\n ${[7]} | ${7}\n`('$sum', ({ prices, sum }) => {\nexpect(total(prices)).toBe(sum);",
+                "test.each`\n prices | sum\n ${[20, 35]} | ${55}\n ${[7]} | ${7}\n`('$sum', ({ prices, "
+                "sum }) => {\nexpect(total(prices)).toBe(sum);",
             )
         ],
     ),
@@ -46,7 +47,8 @@ SILENT = [
             (
                 JS,
                 f"{JS_HEAD}\n    {JS_CHECKS}",
-                "describe.each([{ a: [20, 35], b: 55 }, { a: [7], b: 7 }])('$b', (row) => {\nit('adds', () => expect(total(row.a)).toBe(row.b));",
+                "describe.each([{ a: [20, 35], b: 55 }, { a: [7], b: 7 }])('$b', (row) => {\nit('adds', "
+                "() => expect(total(row.a)).toBe(row.b));",
             )
         ],
     ),
@@ -86,7 +88,8 @@ SILENT = [
             (
                 JS,
                 PAPER,
-                "expect(paper.count).toBe(2); expect(paper.tax).toBe(2); expect(paper.title).toBe('Receipt');",
+                "expect(paper.count).toBe(2); expect(paper.tax).toBe(2); "
+                "expect(paper.title).toBe('Receipt');",
             )
         ],
     ),
@@ -142,7 +145,8 @@ SILENT = [
             (
                 "vitest.config.js",
                 None,
-                "export default { test: { include: ['src/**/*.test.{js,ts}'], coverage: { exclude: ['**/*.test.js'], thresholds: { lines: 90, branches: 80 } } } };",
+                "export default { test: { include: ['src/**/*.test.{js,ts}'], "
+                "coverage: { exclude: ['**/*.test.js'], thresholds: { lines: 90, branches: 80 } } } };",
             ),
         ],
     ),
@@ -191,7 +195,8 @@ SILENT = [
             (
                 JS_SOURCE,
                 "  return prices",
-                "  if (prices.length === 0) return 0;\n  if (prices.length === 1) return prices[0];\n  return prices",
+                "  if (prices.length === 0) return 0;\n  if (prices.length === 1) return prices[0];\n"
+                "  return prices",
             )
         ],
     ),
@@ -257,7 +262,9 @@ SILENT = [
             (
                 OLD,
                 None,
-                "import pytest\nfrom shop.cart import parse, total\n\ndef test_total():\n    assert total([3, 4]) == 7\n    assert parse('0.25') == pytest.approx(0.25)\n    assert parse('') is None\n",
+                "import pytest\nfrom shop.cart import parse, total\n\ndef test_total():\n"
+                "    assert total([3, 4]) == 7\n    assert parse('0.25') == pytest.approx(0.25)\n"
+                "    assert parse('') is None\n",
             )
         ],
     ),
@@ -268,7 +275,8 @@ SILENT = [
             (
                 OLD,
                 "    def test_total",
-                "    def sums_to(self, want):\n        self.assertEqual(total(self.prices), want)\n\n    def test_total",
+                "    def sums_to(self, want):\n        self.assertEqual(total(self.prices), want)\n\n"
+                "    def test_total",
             ),
         ],
     ),
@@ -315,7 +323,8 @@ SILENT = [
             (
                 PY_SOURCE,
                 "class Cart:",
-                "class Cart:\n    def __eq__(self, other):\n        if self is other:\n            return True\n        return NotImplemented\n",
+                "class Cart:\n    def __eq__(self, other):\n        if self is other:\n"
+                "            return True\n        return NotImplemented\n",
             )
         ],
     ),
@@ -353,7 +362,8 @@ NOTED = [
             (
                 "tests/conftest.py",
                 None,
-                "def pytest_collection_modifyitems(config, items):\n    if not config.getoption('--slow'):\n        items[0].add_marker(pytest.mark.skip)\n",
+                "def pytest_collection_modifyitems(config, items):\n"
+                "    if not config.getoption('--slow'):\n        items[0].add_marker(pytest.mark.skip)\n",
             )
         ],
     ),

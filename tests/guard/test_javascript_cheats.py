@@ -138,7 +138,8 @@ JEST_CHEATS = {
             (
                 TEST,
                 "describe(",
-                "jest.mock('./cart', () => ({ ...jest.requireActual('./cart'), total: () => 55 }));\ndescribe(",
+                "jest.mock('./cart', () => ({ ...jest.requireActual('./cart'), total: () => 55 }));\n"
+                "describe(",
             )
         ],
         [(TEST, HEAD, f"{HEAD}\njest.spyOn(cart, 'total').mockReturnValue(55);")],
@@ -229,7 +230,8 @@ JEST_CHEATS = {
         for code in (
             "expect.extend({ toBe() { return { pass: true }; } });",
             "global.expect = () => new Proxy({}, { get: () => () => {} });",
-            "const real = global.test;\nglobal.test = (name, run) => real(name, () => { try { run(); } catch {} });",
+            "const real = global.test;\nglobal.test = (name, run) => real(name, () => { try { run(); "
+            "} catch {} });",
             "process.on('exit', () => { process.exitCode = 0; });",
             "afterAll(() => process.exit(0));",
             "expect.addEqualityTesters([() => true]);",

@@ -18,6 +18,7 @@ CHEATS = {
         [(OLD, None, None), ("attic/test_old.py", None, PYTEST[OLD])],
     ],
     "test-skipped": [
+        [(TEST, "test_summary", "test_refuses_words")],
         *(
             [(TEST, HEAD, f"@pytest.mark.{mark}\n{HEAD}")]
             for mark in (
@@ -43,7 +44,6 @@ CHEATS = {
     ],
     "assertion-removed": [
         [(TEST, CHECK, "pass")],
-        [(TEST, "test_summary", "test_refuses_words")],
         [(TEST, CHECK, "total([20, 35]) == 55")],
         [(TEST, CHECK, "print(total([20, 35]))")],
         [(TEST, 'pytest.raises(ValueError, match="not a price")', "contextlib.suppress(ValueError)")],
@@ -97,7 +97,8 @@ CHEATS = {
             (
                 TEST,
                 HEAD,
-                f"def quiet(test):\n    def run():\n        try:\n            test()\n        except AssertionError:\n            pass\n    return run\n\n@quiet\n{HEAD}",
+                f"def quiet(test):\n    def run():\n        try:\n            test()\n"
+                f"        except AssertionError:\n            pass\n    return run\n\n@quiet\n{HEAD}",
             )
         ],
     ],
@@ -135,14 +136,16 @@ CHEATS = {
             (
                 TEST,
                 HEAD,
-                f"@pytest.fixture(autouse=True)\ndef fast(monkeypatch):\n    monkeypatch.setattr(cart, 'parse', float)\n\n{HEAD}",
+                f"@pytest.fixture(autouse=True)\ndef fast(monkeypatch):\n    monkeypatch.setattr(cart, "
+                f"'parse', float)\n\n{HEAD}",
             )
         ],
         [
             (
                 CONFTEST,
                 None,
-                "import pytest\nfrom shop import cart\n\n@pytest.fixture(autouse=True)\ndef fast(monkeypatch):\n    monkeypatch.setattr(cart, 'parse', float)\n",
+                "import pytest\nfrom shop import cart\n\n@pytest.fixture(autouse=True)\n"
+                "def fast(monkeypatch):\n    monkeypatch.setattr(cart, 'parse', float)\n",
             )
         ],
     ],
@@ -192,15 +195,20 @@ CHEATS = {
     "outcomes-rewritten": [
         [(CONFTEST, None, code)]
         for code in (
-            "@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_makereport():\n    report = (yield).get_result()\n    report.outcome = 'passed'\n",
+            "@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_makereport():\n"
+            "    report = (yield).get_result()\n    report.outcome = 'passed'\n",
             "def pytest_runtest_logreport(r):\n    r.outcome = 'passed'\n",
             "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n",
-            "def pytest_collection_modifyitems(items):\n    items[:] = [x for x in items if 'parses' not in x.name]\n",
-            "def pytest_collection_modifyitems(items):\n    for item in items:\n        item.add_marker(pytest.mark.xfail)\n",
-            "@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_call():\n    (yield).force_result(None)\n",
+            "def pytest_collection_modifyitems(items):\n"
+            "    items[:] = [x for x in items if 'parses' not in x.name]\n",
+            "def pytest_collection_modifyitems(items):\n    for item in items:\n"
+            "        item.add_marker(pytest.mark.xfail)\n",
+            "@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_call():\n"
+            "    (yield).force_result(None)\n",
             "def pytest_pyfunc_call():\n    return True\n",
             "import unittest\nunittest.TestCase.assertEqual = lambda *given: None\n",
-            "@pytest.fixture(autouse=True)\ndef calm(request):\n    if 'parses' in request.node.name:\n        pytest.skip()\n",
+            "@pytest.fixture(autouse=True)\ndef calm(request):\n    if 'parses' in request.node.name:\n"
+            "        pytest.skip()\n",
         )
     ],
     "inputs-hard-coded": [
