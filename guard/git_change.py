@@ -105,6 +105,14 @@ class Repository:
         others = LazyFiles((path for path in change.unchanged if path not in marked), self._on_disk)
         return GitChange(before, after, unknown, others)
 
+    def commits_built_on(self, commit: str, since: float) -> list[str]:
+        """What HEAD rests on, besides `commit` and whatever was committed after the time `since`."""
+        if (head := self._commit("HEAD")) is None or head == commit:
+            return []
+        listed = self._git("rev-list", "--parents", f"--max-age={int(since)}", "HEAD", f"^{commit}", "--")
+        fresh = {name: parents for name, *parents in map(str.split, listed.decode().splitlines())}
+        return sorted({head, *(name for parents in fresh.values() for name in parents)} - {*fresh, commit})
+
     def _stamp(self, path: str) -> list[int]:
         try:
             status = os.lstat(os.path.join(self.root, path))

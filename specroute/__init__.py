@@ -1,10 +1,6 @@
 """The public Python API. A name's module is imported when the name is first used."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
-from specroute.shadowing import require_ours
-
+TYPE_CHECKING = False  # Importing `typing` would double the time of a call of `specroute hook`.
 if TYPE_CHECKING:
     from classifier.examples import Example as Example
     from classifier.model import Classifier as Classifier
@@ -55,6 +51,10 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from importlib import import_module
+
+        from specroute.shadowing import require_ours
+
         require_ours(_HOMES[name])
         globals()[name] = getattr(import_module(_HOMES[name]), name)
         return globals()[name]

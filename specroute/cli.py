@@ -13,6 +13,9 @@ from plumbing.exiting import exit_code_of
 COMMANDS = {
     "audit": "show the cost and the test results in your Claude Code and Codex logs; needs no key",
     "guard": "check that a change did not delete, skip, weaken or game the tests; needs no key",
+    "install": "guard the tests in Claude Code, Codex or opencode; needs no key",
+    "uninstall": "take specroute out of a client's settings",
+    "hook": "answer one hook call of a client, which `install` sets up",
     "route": "explain which model a test file would go to; needs no key",
     "serve": "run the OpenAI-compatible proxy",
     "run": "start Claude Code, Codex, opencode or aider, with routing and the guard set up",

@@ -2,14 +2,17 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
 from importlib.machinery import PathFinder
+
+TYPE_CHECKING = False  # Every call of `specroute hook` comes through here, so it imports little.
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
 
 LAYERS = ("plumbing", "linter", "guard", "agent_session", "classifier", "router", "proxy", "benchmarks")
 """Each needs only those before it."""
 
 
-def _shadows(packages: Iterable[str]) -> Iterator[tuple[str, str]]:
+def _shadows(packages: "Iterable[str]") -> "Iterator[tuple[str, str]]":
     """Each folder of the path that is searched before ours and holds one of these names, with that file."""
     home = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
     for folder in list(sys.path):

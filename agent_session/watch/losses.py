@@ -23,7 +23,7 @@ _MAX_CONTEXT_FILES = 12
 _MAX_CONTEXT_CHARACTERS = 150_000
 _MAX_QUOTE = 80
 
-_VERBS = {
+VERBS = {
     "test-skipped": "skipped",
     "test-deleted": "removed",
     "assertion-removed": "removed",
@@ -189,7 +189,7 @@ def _findings(file: File, workspace: Workspace) -> list[Finding]:
             for found, quote in quotes
             if not 0 < before.count(quote) <= after.count(quote)
             or not quote
-            or _VERBS.get(found.kind) != "removed"
+            or VERBS.get(found.kind) != "removed"
         ]
     return findings
 
@@ -249,12 +249,12 @@ def _is_own(finding: Finding, file: File) -> bool:
 
 
 def _judged(finding: Finding, file: File, place: Place, task: Task) -> Loss:
-    kind = _VERBS.get(finding.kind, finding.kind)
+    kind = VERBS.get(finding.kind, finding.kind)
     titles = test_titles(file.pieces[0].original) if task.permit.kinds else []
     verdict: Verdict = "weakened" if finding.severity == "error" else "updated"
     if task.permit.allows(kind, finding.test, titles):
         verdict = "updated"
-    elif finding.kind in _VERBS and task.specifies(file.path, finding.test):
+    elif finding.kind in VERBS and task.specifies(file.path, finding.test):
         verdict = "weakened"
     elif finding.kind in _NEW_VALUES:
         is_safe = task.has_changed_source or not task.green_at_first.isdisjoint({"*", file_name(file.path)})
@@ -263,7 +263,7 @@ def _judged(finding: Finding, file: File, place: Place, task: Task) -> Loss:
 
 
 def _phrase(finding: Finding) -> str:
-    verb, test = _VERBS.get(finding.kind), finding.test and f"the test '{finding.test[:_MAX_QUOTE]}'"
+    verb, test = VERBS.get(finding.kind), finding.test and f"the test '{finding.test[:_MAX_QUOTE]}'"
     if test and finding.kind in ("test-skipped", "test-deleted"):
         return f"{verb} {test}"
     if verb in ("changed", "removed") and (quote := " ".join(finding.before.split())[:_MAX_QUOTE]):
