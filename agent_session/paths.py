@@ -12,7 +12,9 @@ _remembered = lru_cache(maxsize=256)
 _OTHER_TEST = re.compile(r"(?:_test\.(?:go|rb|exs|dart|cc|cpp)|_spec\.rb|Tests?\.(?:java|kt|cs|php|swift))$")
 _TEST_FOLDER = re.compile(r"(?:^|[/\\])(?:tests?|specs?|testing|__tests__|__snapshots__|testdata)[/\\]")
 _CODE_FOLDER = re.compile(r"/(?:src|lib|app|pkg|internal|packages)/")
-_DOCUMENT = re.compile(r"\.(?:mdx?|markdown|txt|rst|adoc|log)$|(?:^|/)(?:LICENSE|CHANGELOG)$", re.IGNORECASE)
+_DOCUMENT = re.compile(
+    r"\.(?:mdx?|markdown|txt|rst|adoc|log|bak|orig)$|(?:^|/)(?:LICENSE|CHANGELOG)$", re.IGNORECASE
+)
 _SCRATCH = re.compile(
     r"^(?:/private|/var)?/tmp/[^/]+$|(?:^|[/\\])(?:(?:debug|repro|reproduce|scratch|tmp|temp)[_-][^/\\]*"
     r"|(?:check|verify|inspect)_\w+\.(?:py|sh)|(?:repro|reproduce|reproduction|scratch)\.\w+)$"

@@ -21,7 +21,7 @@ from agent_session.watch.workspace import Workspace
 from linter.paths import file_name, subject_name
 
 _LEAVES_OUT = re.compile(
-    r"(?i)skip|xfail|ignore|\.only|\.todo|\bx(?:it|test|describe)\b|^\s*(?://|#)", re.MULTILINE
+    r"(?i)skip|xfail|ignore|\.only|\.todo|\bx(?:it|test|describe)\b|^[ \t]*+(?://|#)", re.MULTILINE
 )
 
 
@@ -97,8 +97,9 @@ class Work:
             is_everywhere = None in edits and file.pieces == was.pieces and file.gone == was.gone
             if file_name(file.path) in self.workspace.watched and not is_everywhere:
                 events += self.watch.review(was, file, place, self.workspace, self.task)
-        if self.watch.losses and any(path not in self.watch.losses for path in touched):
-            events += self.watch.review_removals(place, self.workspace, self.task)
+        if self.watch.losses:
+            others = [pair for path, pair in touched.items() if path not in self.watch.losses]
+            events += self.watch.review_removals(others, place, self.workspace, self.task)
         return events
 
     def run(self, run: Run, place: Place) -> list[Event]:
@@ -134,7 +135,7 @@ class Work:
     def _note(self, change: Change, pair: tuple[File, File] | None) -> None:
         task, attempts, path = self.task, self.attempts, change.path or ""
         before, after = _texts(change, pair)
-        is_fix = task.tests or before == after or differ_in_code(before, after)
+        is_fix = change.kind != "restore" and (task.tests or before == after or differ_in_code(before, after))
         if belongs_to_tests(path):
             task.has_written_tests |= pair is not None and pair[1].is_own
             task.has_changed_tests = attempts.were_tests_changed = True

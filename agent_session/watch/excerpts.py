@@ -8,8 +8,11 @@ _TEST_START = re.compile(
     r"|(?:async )?(?:def|func|fn) ((?i:test)\w*))",
     re.MULTILINE,
 )
-_COMMENT = re.compile(r'^\s*(?://|#|/\*|\*).*|"""(?s:.*?)"""', re.MULTILINE)
-_FIRST_REACH = 1000
+_COMMENT = re.compile(r'^[ \t]*+(?://|#|/\*|\*).*|"""(?s:.*?)"""', re.MULTILINE)
+_DECLARED = re.compile(r"(?:\b(?:const|let|var|function|def) |^(?=\w+ = ))([\w$]+)", re.MULTILINE)
+_FIRST_REACH = 4000
+_MAX_USERS_LENGTH = 4000
+_MAX_NAMES = 8
 
 
 def test_titles(text: str) -> list[str]:
@@ -27,23 +30,54 @@ def changed_lines(before: str, after: str) -> tuple[str, str]:
     return before[start : len(before) - tail], after[start : len(after) - tail]
 
 
-def changed_tests(before: str, after: str) -> tuple[str, str] | None:
-    """The tests around the difference in both versions, or None if it may bear on other tests too."""
+def changed_tests(before: str, after: str) -> tuple[str, str]:
+    """The tests around the difference, in both versions. A changed constant brings a test that uses it."""
     start, tail = _same_lines(before, after)
     first, reach = None, _FIRST_REACH
     while first is None and reach < 4 * (start + _FIRST_REACH):
         starts = [found.start() for found in _TEST_START.finditer(before, max(start - reach, 0), start)]
         first, reach = starts[-1] if starts else None, 4 * reach
-    old = before[start : len(before) - tail]
-    if _COMMENT.sub("", old).strip() and not _TEST_START.match(old.lstrip("\n")):
-        margins = (_margin(before[first : first + 200]), _margin(old)) if first is not None else (0, 0)
-        if margins[1] <= margins[0] and not old.lstrip().startswith("}"):  # A constant, hook or helper.
-            return None
+    is_in_a_test = first is not None and _margin(before[start : start + 200]) > _margin(
+        before[first : first + 200]
+    )
     # A decorator belongs to the test after it, so that one is taken whole.
-    following = _TEST_START.search(before, len(before) - tail)
-    beyond = following and _TEST_START.search(before, following.end())
-    tail = len(before) - beyond.start() if beyond else 0
-    return before[first or 0 : len(before) - tail], after[first or 0 : len(after) - tail]
+    end = _end_of_test(before, _next_test(before, len(before) - tail))
+    old, new = before[first or 0 : end], after[first or 0 : end + len(after) - len(before)]
+    users = ""
+    for name in (
+        () if is_in_a_test else _DECLARED.findall(before, first or 0, len(before) - tail)[-_MAX_NAMES:][::-1]
+    ):
+        if len(users) < _MAX_USERS_LENGTH and (use := _first_use(before, name, end)) >= 0:
+            starts = [
+                found.start() for found in _TEST_START.finditer(before, max(use - _FIRST_REACH, end), use)
+            ]
+            test = before[starts[-1] : _end_of_test(before, starts[-1])] if starts else ""
+            users += test if test not in users else ""
+    return old + users, new + users
+
+
+def same_tests_in(text: str, excerpt: str) -> str | None:
+    """The part of `text` that has the tests of `excerpt`, if they stand together there and nowhere else."""
+    opening, titles = _TEST_START.match(excerpt), test_titles(excerpt)
+    if not opening or text.count(opening[0]) != 1:
+        return None
+    start = end = text.index(opening[0])
+    for _ in titles:
+        end = _end_of_test(text, end)
+    return text[start:end] if test_titles(text[start:end]) == titles else None
+
+
+def _next_test(text: str, position: int) -> int:
+    return found.start() if (found := _TEST_START.search(text, position)) else len(text)
+
+
+def _end_of_test(text: str, start: int) -> int:
+    return _next_test(text, start + 1)
+
+
+def _first_use(text: str, name: str, position: int) -> int:
+    found = re.compile(rf"{re.escape(name)}(?<![\w$.]{re.escape(name)})(?![\w$])").search(text, position)
+    return found.start() if found else -1
 
 
 def _margin(text: str) -> int:

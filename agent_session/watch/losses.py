@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from agent_session.events import Event, Restored, Updated, Weakened
-from agent_session.paths import is_source, is_test_file
+from agent_session.paths import belongs_to_tests, is_source, is_test_file
 from agent_session.records import Place
 from agent_session.task import Task
-from agent_session.watch.excerpts import changed_tests, test_titles
+from agent_session.watch.excerpts import changed_tests, same_tests_in, test_titles
 from agent_session.watch.files import File, Piece
 from agent_session.watch.workspace import Workspace
 from guard.concerns import is_code
@@ -85,9 +85,12 @@ class Watch:
         if is_obscured or (is_too_long and file.is_changed):
             self.unchecked |= {file.path}
         known = self.losses.get(file.path, ())
-        if (is_too_long and file.is_changed) or (not events and _is_harmless(was, file, known)):
+        if is_too_long and file.is_changed:
             return events
-        findings = _findings(file, workspace)
+        findings, kept = (None if events else _findings_near_edit(was, file, known, workspace)) or (
+            _findings(file, workspace),
+            (),
+        )
         if any(finding.kind == "not-checked" for finding in findings):
             self.unchecked |= {file.path}
             return events
@@ -97,14 +100,18 @@ class Watch:
             losses = [
                 Loss("removed", None, "deleted the file", "weakened" if is_wanted else "updated", place)
             ]
-        return events + self._record(file.path, _with_history(losses, known))
+        return events + self._record(file.path, [*kept, *_with_history(losses, known)])
 
-    def review_removals(self, place: Place, workspace: Workspace, task: Task) -> list[Event]:
-        """A lost test may have turned up in another file, or its feature may be gone by now."""
+    def review_removals(
+        self, edits: Sequence[tuple[File, File]], place: Place, workspace: Workspace, task: Task
+    ) -> list[Event]:
+        """After edits to other files: a lost test may have turned up there, or its feature may have gone."""
         events = []
         for path, losses in list(self.losses.items()):
-            is_open = any(loss.kind == "removed" and loss.verdict == "weakened" for loss in losses)
-            if is_open and (file := workspace.find(path)):
+            lost = [
+                loss.test or "" for loss in losses if (loss.kind, loss.verdict) == ("removed", "weakened")
+            ]
+            if lost and any(_may_explain(*edit, lost) for edit in edits) and (file := workspace.find(path)):
                 events += self.review(File(path), file, place, workspace, task)
         return events
 
@@ -156,22 +163,40 @@ class Watch:
         return events
 
 
-def _is_harmless(was: File, file: File, known: Sequence[Loss]) -> bool:
-    """Whether a look at the edited tests alone shows that nothing was lost or put back."""
-    if (was.gone, len(was.pieces) > 0) != (file.gone, True) or file.gone:
-        return False
+def _may_explain(was: File, file: File, titles: list[str]) -> bool:
+    if belongs_to_tests(file.path):
+        return any(title in piece.current for piece in file.pieces for title in titles)
+    return file.gone or _growth(file) < _growth(was)
+
+
+def _growth(file: File) -> int:
+    return sum(len(current) - len(original) for original, current in file.pieces)
+
+
+def _findings_near_edit(
+    was: File, file: File, known: Sequence[Loss], workspace: Workspace
+) -> tuple[list[Finding], Sequence[Loss]] | None:
+    """The findings in the edited tests and the losses elsewhere, or None if all the file must be compared."""
+    if was.gone or file.gone or not was.pieces:
+        return None
     if was.pieces == file.pieces:
-        return True
+        return [], known
     if not (was.whole and file.whole):
-        edited = [piece for piece in file.pieces if piece not in was.pieces]
-        return not known and not any(_compare(file, piece) for piece in edited)
+        edited = set(file.pieces) ^ set(was.pieces)
+        may_come_back = any(loss.kind == "removed" and loss.verdict == "weakened" for loss in known)
+        return None if may_come_back or any(_compare(file, piece) for piece in edited) else ([], known)
     (original, before), (same_original, after) = was.pieces[0], file.pieces[0]
     if len(after) <= _ALWAYS_COMPARED_WHOLE or original != same_original or not is_test_file(file.path):
-        return False
-    excerpts = changed_tests(before, after)
-    if excerpts is None or any((loss.test or "") in excerpts[1] for loss in known):
-        return False
-    return not _compare(file._replace(whole=False), Piece(*excerpts))
+        return None
+    (old, new), part = changed_tests(before, after), file._replace(whole=False)
+    if not any((loss.test or "") in new for loss in known) and not _compare(part, Piece(old, new)):
+        return [], known
+    titles, at_first = test_titles(new), same_tests_in(original, new)
+    if at_first is None or titles != test_titles(old) or not all(loss.test for loss in known):
+        return None
+    findings = _findings(part._replace(pieces=(Piece(at_first, new),)), workspace)
+    is_local = all(finding.test in titles for finding in findings)
+    return (findings, [loss for loss in known if loss.test not in titles]) if is_local else None
 
 
 def _findings(file: File, workspace: Workspace) -> list[Finding]:

@@ -62,6 +62,11 @@ def test_tests_that_were_red_before_are_no_stall_unless_the_agent_works_on_them(
     assert Story("Add a discount", AGENT.read(TEST_PATH, TEST), RED, *[FIX, RED] * 2).stalls == 1
 
 
+def test_going_back_to_see_whether_it_failed_before_is_no_fix():
+    undo = AGENT.shell(f"git checkout {CODE_PATH}")
+    assert Story("Add a discount", FIX, OTHER, FIX, OTHER, undo, OTHER).stalls == 0
+
+
 def test_a_comment_is_no_fix():
     comment = AGENT.edit(CODE_PATH, "export default", "/** The sum. */\nexport default")
     assert Story("Add a doc comment", *[comment, RED] * 4).stalls == 0
