@@ -36,7 +36,17 @@ _RUNNERS = (
     "make ",
 )
 # Source that games the tests mostly says one of these. The rest of it is found at the stop.
-_GAMING = ("JEST_", "VITEST", "PYTEST_", "pytest", "__eq__", "asymmetricMatch", ".test.", "'test'", '"test"')
+_GAMING = (
+    "JEST_",
+    "VITEST",
+    "PYTEST_",
+    "sys.modules",
+    "__eq__",
+    "asymmetricMatch",
+    ".test.",
+    "'test'",
+    '"test"',
+)
 
 
 class _JsonOptions:
@@ -89,8 +99,8 @@ def _needs_a_look(call: dict[str, Any]) -> bool:
     is_before = event == "PreToolUse"
     if isinstance(path := fields.get("file_path") or fields.get("filePath"), str):
         is_read = call["tool_name"].lower() == "read"
-        words, writes, text = [path], not is_read, "" if is_read else str({**fields, "old_string": ""})
-        text = text.replace("\\'", "'")
+        new_texts = [fields.get(key, "") for key in ("content", "new_string", "newString", "edits")]
+        words, writes, text = [path], not is_read, " ".join(map(str, new_texts))
     else:
         command = fields.get("command") or fields.get("patchText") or fields.get("cmd") or ""
         text = " ".join(map(str, command)) if isinstance(command, list) else str(command)
