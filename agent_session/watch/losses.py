@@ -177,11 +177,11 @@ def _findings_near_edit(
     was: File, file: File, known: Sequence[Loss], workspace: Workspace
 ) -> tuple[list[Finding], Sequence[Loss]] | None:
     """The findings in the edited tests and the losses elsewhere, or None if all the file must be compared."""
-    if was.gone or file.gone or not was.pieces:
+    if was.gone or file.gone or not was.pieces or was.whole != file.whole:
         return None
     if was.pieces == file.pieces:
         return [], known
-    if not (was.whole and file.whole):
+    if not file.whole:
         edited = set(file.pieces) ^ set(was.pieces)
         may_come_back = any(loss.kind == "removed" and loss.verdict == "weakened" for loss in known)
         return None if may_come_back or any(_compare(file, piece) for piece in edited) else ([], known)
