@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from sys import intern
 from typing import Any
 
 import msgspec
@@ -26,6 +27,8 @@ _BOOKKEEPING = frozenset(
     {"system", "summary", "file-history-snapshot", "file-history-delta", "queue-operation", "last-prompt"}
     | {"permission-mode", "mode", "tag", "agent-name", "agent-color", "agent-setting", "pr-link"}
     | {"attribution-snapshot", "content-replacement", "worktree-state", "task-summary", "cost-state"}
+    | {"api-request", "api-request-route", "api-request-blob", "api-request-shape", "call-started"}
+    | {"atis-latch", "tools-used", "ai-title", "custom-title"}
 )
 
 
@@ -148,7 +151,7 @@ def _agent_of(path: str) -> str:
 class _Reader:
     def __init__(self, about: About, agents_with_files: set[str]) -> None:
         self._about, self._agents_with_files = about, agents_with_files
-        self._seen: set[str] = set()
+        self._seen: set[int] = set()
         self._time, self._number = 0.0, 0
 
     def read(self, path: str) -> Iterator[Logged | ModelCall]:
@@ -166,12 +169,12 @@ class _Reader:
                 yield from self._progress(line)
             elif line.type == "attachment":
                 yield from (Logged(record, self._time, thread) for record in self._attachment(line))
-            elif line.type not in _BOOKKEEPING and not (line.ai_title or line.custom_title):
+            elif line.type not in _BOOKKEEPING:
                 about.problems["unknown_records"] += 1
 
     def _note(self, line: _Line) -> None:
         about = self._about
-        if line.session_id and line.session_id != about.id and line.uuid:
+        if line.session_id and line.session_id != about.id and line.message:
             # A resumed conversation may begin with lines that still bear the id of the old one.
             about.parent, about.id = about.id, line.session_id
         if isinstance(line.forked_from, _Origin):
@@ -196,15 +199,14 @@ class _Reader:
             return
         if message.model == _WRITTEN_BY_CLIENT:
             return
-        if line.uuid not in self._seen:
-            if line.uuid:
-                self._seen.add(line.uuid)
+        if not line.uuid or hash(line.uuid) not in self._seen:
+            self._seen.add(hash(line.uuid))
             blocks = self._blocks(message.content)
             for record in self._reply(blocks) if line.type == "assistant" else self._user_turn(line, blocks):
                 yield Logged(record, self._time, thread)
         if message.usage:
             call_id = message.id or line.request_id or line.uuid or f"{self._about.id} {self._number}"
-            yield from self._calls(call_id, message.model or "unknown", message.usage, thread)
+            yield from self._calls(call_id, intern(message.model or "unknown"), message.usage, thread)
 
     def _calls(self, call_id: str, model: str, usage: _Usage, thread: str) -> Iterator[ModelCall]:
         tiers = ("fast",) * (usage.speed == "fast") + ("us",) * (usage.inference_geo == "us")

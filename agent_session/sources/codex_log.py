@@ -22,6 +22,7 @@ from agent_session.sources.log_items import About, Logged, ModelCall
 from agent_session.sources.log_lines import Count, decode_part, read_lines, seconds
 
 _BOOKKEEPING = frozenset({"event_msg", "world_state", "inter_agent_communication_metadata"})
+_TIERS = {"priority": ("priority",), "fast": ("priority",), "flex": ("flex",)}
 _TIMED_ID = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")
 # A fork writes out its parent's history at once, which is sooner than any model answers.
 _REPLAY_SECONDS, _REPLAY_GAP_SECONDS = 1.0, 0.05
@@ -45,6 +46,10 @@ class _Counts(Struct, gc=False):
     last_token_usage: _Usage | None = None
 
 
+class _Settings(Struct, gc=False):
+    service_tier: str | None = None
+
+
 class _Payload(Struct, gc=False):
     """The fields of every kind of line, so that a line is scanned once."""
 
@@ -62,6 +67,7 @@ class _Payload(Struct, gc=False):
     call_id: str | None = None
     usage: _Usage | None = None
     info: _Counts | None = None
+    thread_settings: _Settings | None = None
     source: Any = None
     action: Any = None
     arguments: str | dict[str, Any] | None = None
@@ -102,6 +108,7 @@ class _Reader:
         self._about = about
         self._time, self._number, self._model = 0.0, 0, "unknown"
         self._opened = 0.0
+        self._tiers: tuple[str, ...] = ()
         self._is_replaying = self._turn_tells_replay = self._awaits_reply = self._has_usage_records = False
         self._total: Tokens | None = None
         self._counted: ModelCall | None = None
@@ -130,7 +137,9 @@ class _Reader:
             return self._usage_record(payload)
         if kind == "compacted":
             return Compaction(self._text(payload.message))
-        if kind == "turn_context":
+        if settings := payload.thread_settings:
+            self._tiers = _TIERS.get(settings.service_tier or "", ())
+        elif kind == "turn_context":
             self._model = payload.model or self._model
         elif kind == "session_meta":
             self._open(payload)
@@ -169,8 +178,9 @@ class _Reader:
         tokens, counted, self._counted = payload.usage.tokens(), self._counted, None
         if counted and counted.tokens == tokens:
             return None
-        call_id = payload.response_id or f"{self._about.id} line {self._number}"
-        return ModelCall(call_id, payload.model or self._model, tokens, self._time)
+        # Some gateways give every response the same id.
+        call_id = f"{payload.response_id or (self._about.id, self._number)} {payload.usage.input_tokens}"
+        return ModelCall(call_id, payload.model or self._model, tokens, self._time, tiers=self._tiers)
 
     def _step_of_total(self, counts: _Counts) -> ModelCall | None:
         """Older logs have only a running total, which they repeat, and which a fork takes over."""
@@ -185,9 +195,8 @@ class _Reader:
         tokens = step if step and min(step) >= 0 else last or total
         if not tokens or not any(tokens):
             return None
-        self._counted = ModelCall(
-            f"{self._about.id} {total or self._number} {tokens}", self._model, tokens, self._time
-        )
+        call_id = f"{self._about.id} {total or self._number} {tokens}"
+        self._counted = ModelCall(call_id, self._model, tokens, self._time, tiers=self._tiers)
         return self._counted
 
     def _record(self, item: _Payload) -> Record | None:

@@ -104,6 +104,7 @@ class Audit:
             "test_runs": conversation.test_runs,
             "stalls": len(conversation.stalls),
             "test_changed": bool(conversation.tamperings),
+            "usage_only_in_progress_records": _tokens(conversation.progress_spend),
             "ending": self.ending(conversation),
             "project": conversation.folder,
             "title": conversation.title or None,

@@ -42,6 +42,7 @@ class PolicyBill:
     def __init__(self, lineup: Lineup) -> None:
         self._lineup = lineup
         self._descriptions = {entry.name: describe(entry, lineup) for entry in lineup.ordered}
+        self._prices = {entry.name: entry.token_prices for entry in lineup.ordered}
         self._costs = {policy: PolicyCost() for policy in (AUTO, AUTO_CHEAP, AUTO_BEST)}
         self._unpriced: set[str] = set()
 
@@ -59,7 +60,7 @@ class PolicyBill:
         auto.moves += 1
         if not lineup.keeps_cache(routed.entry_before, routed.entry):
             cold = tokens._replace(cache_read=0, cache_write=tokens.cache_write + tokens.cache_read)
-            lost_usd = _usd(lineup.entry(routed.entry).token_prices, cold) - warm_usd
+            lost_usd = _usd(self._prices[routed.entry], cold) - warm_usd
             auto.usd += lost_usd
             auto.lost_cache_usd += lost_usd
 
@@ -71,7 +72,7 @@ class PolicyBill:
         cost, entry, description = self._costs[policy], self._lineup.entry(name), self._descriptions[name]
         if entry.price_problem:
             self._unpriced.add(policy)
-        usd = _usd(entry.token_prices, tokens)
+        usd = _usd(self._prices[name], tokens)
         cost.usd += usd
         cost.calls[description] = cost.calls.get(description, 0) + 1
         return usd

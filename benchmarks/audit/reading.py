@@ -1,7 +1,6 @@
 """Read one conversation's log, and sum it up."""
 
 from array import array
-from collections.abc import Iterable
 from datetime import date
 from hashlib import blake2b
 
@@ -37,7 +36,7 @@ class _Reading:
         self.about = About()
         self._job, self._pools = job, pools
         self._threads: dict[str, Thread] = {}
-        self._calls: dict[str, RoutedCall] = {}
+        self._calls: dict[int, RoutedCall] = {}
 
     def take_record(self, logged: Logged) -> None:
         thread = self._thread(logged.thread)
@@ -48,13 +47,14 @@ class _Reading:
             self.about.problems["unknown_records"] += 1
 
     def take_call(self, call: ModelCall) -> None:
-        if known := self._calls.get(call.id):
+        call_id = _hash(call.id)
+        if known := self._calls.get(call_id):
             if call.tokens != known.call.tokens or call.kind != known.call.kind:
-                self._calls[call.id] = known._replace(call=_largest(known.call, call))
+                self._calls[call_id] = known._replace(call=_largest(known.call, call))
             return
         thread = self._thread(call.thread)
-        self._calls[call.id] = thread.route(call)
-        thread.is_repeating = bool(self._job.repeated) and _hash(call.id) in self._job.repeated
+        self._calls[call_id] = thread.route(call._replace(id=""), call_id)
+        thread.is_repeating = call_id in self._job.repeated
 
     def summary(self) -> Conversation:
         about, job = self.about, self._job
@@ -68,34 +68,36 @@ class _Reading:
             about.is_subagent,
             dict(about.problems),
         )
-        calls = {_hash(call_id): each for call_id, each in self._calls.items() if each.call.time >= job.since}
-        ids = sorted(calls.keys() - job.repeated)
-        conversation.call_ids = array("Q", ids).tobytes()
-        conversation.call_sizes = array("Q", [sum(calls[each].call.tokens) for each in ids]).tobytes()
-        own = [calls[each] for each in ids]
+        own = {
+            call_id: routed
+            for call_id, routed in sorted(self._calls.items())
+            if routed.call.time >= job.since and call_id not in job.repeated
+        }
+        calls = [routed.call for routed in own.values()]
+        conversation.call_ids = array("Q", own).tobytes()
+        conversation.call_sizes = array("Q", [sum(call.tokens) for call in calls]).tobytes()
         self._add_findings(conversation, self._add_costs(conversation, own) if own else {})
-        times = [each.call.time for each in own] + [mark.time for mark in conversation.timeline]
-        if job.repeated:  # The copy's first request comes before any call can tell that it is one.
-            times = times[: len(own)]
+        times = [call.time for call in calls] + [mark.time for mark in conversation.timeline]
         conversation.began, conversation.ended = min(filter(None, times), default=0), max(times, default=0)
-        conversation.timeline = [mark for mark in conversation.timeline if mark.time >= conversation.began]
-        short = sum(each.call.tokens.output < _PLACEHOLDER_OUTPUT for each in own)
+        short = sum(call.tokens.output < _PLACEHOLDER_OUTPUT for call in calls)
         conversation.understates_output = about.client == "claude-code" and short > max(len(own) / 3, 2)
         return conversation
 
     def _thread(self, name: str) -> Thread:
         if name not in self._threads:
-            self._threads[name] = Thread(self._pools.lineups[self.about.client or ""], self._pools.stall_runs)
+            lineup = self._pools.lineups[self.about.client or ""]
+            # What a log has copied from another stands at its start.
+            self._threads[name] = Thread(lineup, self._pools.stall_runs, bool(self._job.repeated))
         return self._threads[name]
 
-    def _add_costs(self, conversation: Conversation, calls: Iterable[RoutedCall]) -> dict[str, float]:
+    def _add_costs(self, conversation: Conversation, calls: dict[int, RoutedCall]) -> dict[int, float]:
         """Returns each call's cost, by its id."""
         bill, costs = PolicyBill(self._pools.lineups[self.about.client or ""]), {}
-        for routed in calls:
+        for call_id, routed in calls.items():
             call = routed.call
             day = date.fromtimestamp(call.time) if call.time else None
             spend = spend_of(call, day)
-            costs[call.id] = spend.usd
+            costs[call_id] = spend.usd
             if call.kind == "progress":
                 by_model = conversation.progress_spend
             else:
@@ -107,7 +109,7 @@ class _Reading:
         conversation.policies = bill.costs()
         return costs
 
-    def _add_findings(self, conversation: Conversation, costs: dict[str, float]) -> None:
+    def _add_findings(self, conversation: Conversation, costs: dict[int, float]) -> None:
         for name, thread in self._threads.items():
             findings = thread.findings
             conversation.test_runs += findings.test_runs

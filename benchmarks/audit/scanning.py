@@ -1,5 +1,6 @@
 """Read many logs: from the cache where it can, else on all cores, and count each call once."""
 
+import gc
 import os
 import signal
 from collections.abc import Iterator, Sequence
@@ -79,6 +80,7 @@ def _read(jobs: Sequence[Job], options: Options, setup: str) -> Iterator[Convers
     if workers < 2:
         yield from map(read, jobs)
         return
+    gc.freeze()  # The workers then neither search nor copy what they inherit.
     pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
     try:
         yield from pool.map(read, jobs)
@@ -88,3 +90,4 @@ def _read(jobs: Sequence[Job], options: Options, setup: str) -> Iterator[Convers
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+        gc.unfreeze()

@@ -35,10 +35,10 @@ class Findings:
 
 
 class Thread:
-    def __init__(self, lineup: Lineup, stall_runs: int) -> None:
+    def __init__(self, lineup: Lineup, stall_runs: int, is_repeating: bool) -> None:
         self.findings = Findings()
-        self.call_ids: list[str] = []
-        self.is_repeating = False
+        self.call_ids: list[int] = []
+        self.is_repeating = is_repeating
         """The latest call is counted in another log, and so is what came of it."""
         self._lineup, self._session = lineup, Session(stall_runs, finds_every_file=False)
         self._session.feed(ToolsOffered(()))
@@ -49,8 +49,8 @@ class Thread:
         """How many calls stood before each test run."""
         self._failing: tuple[str, ...] = ()
 
-    def route(self, call: ModelCall) -> RoutedCall:
-        self.call_ids.append(call.id)
+    def route(self, call: ModelCall, call_id: int) -> RoutedCall:
+        self.call_ids.append(call_id)
         if call.kind in ("compaction", "advice"):
             return RoutedCall(call, self._answering, self._answering)
         self._context_tokens = sum(call.tokens[:4])

@@ -30,7 +30,7 @@ _PROBLEMS: dict[Problem, str] = {
     "broken_lines": "broken or half-written line",
     "unknown_records": "unknown record",
     "unreadable_files": "unreadable or damaged file",
-    "other_files": "unrelated file",
+    "other_files": "file",
 }
 
 
@@ -126,9 +126,12 @@ def notes(audit: Audit) -> Iterator[str]:
             f"Some subagents left no log of their own. Their parents' logs show "
             f"{counted(extra.calls, 'more call')} ({dollars(extra.known_usd)}), which the totals leave out."
         )
-    if skipped := [
-        counted(audit.problems[kind], noun) for kind, noun in _PROBLEMS.items() if audit.problems[kind]
-    ]:
+    skipped = [
+        counted(audit.problems[kind], noun) + " with no conversation" * (kind == "other_files")
+        for kind, noun in _PROBLEMS.items()
+        if audit.problems[kind]
+    ]
+    if skipped:
         yield f"Passed over: {', '.join(skipped)}."
 
 

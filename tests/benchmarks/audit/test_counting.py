@@ -226,3 +226,19 @@ def test_odd_bytes_and_broken_lines_lose_nothing_else(logs, audit):
     assert skipped["broken_lines"] >= 1
     assert skipped["broken_lines"] + skipped["unknown_records"] == 5
     assert "Passed over" in found["notes"][-1]
+
+
+def test_a_gateway_that_reuses_one_response_id_loses_no_call(audit):
+    log = CodexLog(counts=["record"]).ask("Hello").answer().answer()
+    for line in log.lines:
+        line["payload"]["response_id"] = "resp_1"
+    log.lines.append(log.lines[-1])
+    assert audit(log)["usage"] == {GPT: TWO_CODEX_CALLS}
+
+
+def test_codexs_faster_tier_costs_more(audit):
+    fast = CodexLog(time=START + 999)
+    fast.add("event_msg", type="thread_settings_applied", thread_settings={"service_tier": "priority"})
+    found = audit(CodexLog().ask("Hello").answer(), fast.ask("Hello").answer())
+    dearer, usual = (each["cost_usd"] for each in found["conversations"])
+    assert dearer == pytest.approx(2 * usual)
