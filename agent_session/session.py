@@ -1,10 +1,11 @@
 """Read an agent's history once, a record at a time, whatever its source."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Any, Self, TypeVar, get_origin
 
 from agent_session import asks
 from agent_session.clients import aider, claude_code, fenced, opencode
@@ -253,6 +254,8 @@ class Session:
     def _confirm(self) -> list[Event]:
         dialogue = self._dialogue
         (changes, place, files), dialogue.unconfirmed = dialogue.unconfirmed, aider.Unconfirmed()
+        if not (changes or files):
+            return []
         # aider edits and runs only what the user has given it, which it may show further on.
         self._work.task.is_to_pass_tests |= dialogue.replies_edit and bool(changes)
         events = self._edit(changes, place or dialogue.place) if changes else []
@@ -325,9 +328,16 @@ def _forked(part: Part) -> Part:
     """A part of the state holds other parts, immutable values, and dictionaries of such values."""
     twin = object.__new__(type(part))
     twin.__dict__ = values = vars(part).copy()
-    for name, value in values.items():
-        if type(value) is dict:
-            values[name] = value.copy()
-        elif type(value) in _PARTS:
-            values[name] = _forked(value)
+    for name, fork in _changeable(type(part)):
+        values[name] = fork(values[name])
     return twin
+
+
+@cache
+def _changeable(kind: type) -> list[tuple[str, Callable[[Any], Any]]]:
+    """The fields of a part that its fork cannot share, each with the way to copy it."""
+    return [
+        (each.name, _forked if each.type in _PARTS else dict.copy)
+        for each in fields(kind)
+        if each.type in _PARTS or get_origin(each.type) is dict
+    ]

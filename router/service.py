@@ -5,9 +5,11 @@ import logging
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
+
+from msgspec import Struct
 
 from classifier.model import Classifier
 from classifier.storage import load_classifier, load_shipped
@@ -24,7 +26,7 @@ from router.conversations.prompts import prompt_body
 from router.conversations.recording import report_task
 from router.conversations.steady_turns import home_after, route_steadily
 from router.conversations.store import ConversationStore, opening_of
-from router.conversations.turn import Turn
+from router.conversations.turn import Pool, Turn
 from router.dialects.encoding import Json, dumps
 from router.dialects.records import tool_names
 from router.dialects.registry import DIALECTS, Api
@@ -47,8 +49,7 @@ _INLINE_NEW_BYTES, _INLINE_NEW_ITEMS, _INLINE_BYTES = 12 * 1024, 64, 2 * 1024 * 
 _THREADS = 32
 
 
-@dataclass(frozen=True)
-class Routed:
+class Routed(Struct, frozen=True):
     decision: Decision
     body: Json
     """The request to send on."""
@@ -90,6 +91,8 @@ class Router:
             Lineages(pins),
         )
         self._forecaster = Forecaster(config, self.classifier)
+        self._one_for_each_key = list({entry.key_variable: entry for entry in config.models}.values())
+        self._pools: dict[tuple[bool, ...], Pool] = {}
         self._lineup = lru_cache(64)(self._line_up)
         self._threads = ThreadPoolExecutor(_THREADS, "route")
 
@@ -141,15 +144,25 @@ class Router:
 
     def offered(self) -> Sequence[Entry]:
         """The entries that have their keys, or all of them if none has."""
-        return [entry for entry in self.config.models if self._has_key(entry)] or self.config.models
+        return self._pool().usable
 
     def lineup(self) -> Lineup:
         """The parts that the offered entries have in an agent's task."""
-        able = [entry for entry in self.offered() if entry.takes_tools] or self.offered()
+        pool = self._pool()
+        able = pool.with_tools or pool.usable
         return self._lineup(tuple(entry.name for entry in able), self._learner.stored)
 
     def _line_up(self, names: tuple[str, ...], lessons: str) -> Lineup:
         return line_up(list(map(self.config.entry, names)), self.config.routing, lessons_from(lessons))
+
+    def _pool(self) -> Pool:
+        keys = tuple([entry.has_key() for entry in self._one_for_each_key])
+        if keys not in self._pools:
+            models = self.config.models
+            unavailable = frozenset(entry.name for entry in models if not self._has_key(entry))
+            usable = tuple(entry for entry in models if entry.name not in unavailable) or models
+            self._pools[keys] = Pool(usable, tuple(each for each in usable if each.takes_tools), unavailable)
+        return self._pools[keys]
 
     def _has_key(self, entry: Entry) -> bool:
         return not self._needs_keys or entry.has_key()
@@ -168,10 +181,9 @@ class Router:
         """The rest of the work, and the items that it has to read."""
         config, dialect, name = self.config, DIALECTS[api], str(body.get("model") or AUTO)
         policy = name if name in POLICIES else config.entry(name).name
-        unavailable = frozenset([entry.name for entry in config.models if not self._has_key(entry)])
-        if serving and unavailable:
-            self._require_keys(policy, unavailable)
-        usable = [entry for entry in config.models if entry.name not in unavailable] or config.models
+        pool = self._pool()
+        if serving and pool.unavailable:
+            self._require_keys(policy, pool.unavailable)
         items, thread = dialect.history(body), thread_id(headers)
         head = Head(body.get(dialect.system_key), tool_names(body.get("tools") or body.get("functions")))
         key: Hashable = (serving, api, thread, opening_of(items))
@@ -181,9 +193,7 @@ class Router:
 
         def finish() -> Routed:
             history = conversation.read(items)
-            turn = Turn(
-                config, body, api, policy, size, thread, serving, usable, unavailable, conversation, history
-            )
+            turn = Turn(config, body, api, policy, size, thread, serving, pool, conversation, history)
             try:
                 return self._decide(turn, headers)
             except NoFitError as error:
@@ -214,7 +224,7 @@ class Router:
             decision = route_steadily(turn, afresh, lineage, self._lineages)
             on_served = partial(self._keep_home, turn, lineage, decision.model)
         else:
-            decision = afresh(file, turn.usable, None)[1]
+            decision = afresh(file, turn.pool.usable, None)[1]
         body = outgoing_body(turn.body, DIALECTS[turn.api], history)
         return Routed(decision, body, file, prompt, report_task(history, headers, lineage), (), on_served)
 
@@ -269,7 +279,7 @@ class Router:
 
     def _unfit(self, turn: Turn, error: NoFitError) -> Routed:
         file = turn.history.files.subject
-        decision = self._choose_afresh(turn, self._learner.stored, file, turn.usable, None)[1]
+        decision = self._choose_afresh(turn, self._learner.stored, file, turn.pool.usable, None)[1]
         refused = replace(
             decision, plan=(), fallbacks=(), verified=False, target=None, reason=f"Rejected: {error}."
         )

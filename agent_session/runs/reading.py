@@ -26,7 +26,7 @@ def read_run(output: str, command: str = "") -> Summary | None:
     printed = None
     for _ in range(_MAX_JSON_DEPTH):
         printed = Output(output, command, printed)
-        if summary := _combined(_readings(printed)):
+        if (readings := _readings(printed)) and (summary := _combined(readings)):
             is_broken = summary.verdict == "failed" and environment.is_broken(printed.text)
             return summary._replace(broken_environment=is_broken)
         if '":' not in output and "': " not in output:
@@ -47,6 +47,8 @@ def _keys_by_stem() -> dict[str, list[str]]:
 def _readings(output: Output) -> list[Reading]:
     text = output.text
     present = {key for stem, keys in _keys_by_stem().items() if stem in text for key in keys if key in text}
+    if not present:
+        return []
     readings = []
     replaced: set[str] = set()
     for runner in RUNNERS:

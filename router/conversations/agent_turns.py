@@ -1,6 +1,7 @@
 """Route an agent's turn by where its task stands."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from router.conversations.lineage import Latest, Lineage, Lineages
@@ -33,15 +34,13 @@ def route_agent(turn: Turn, lineup: Lineup, lineage: Lineage, lineages: Lineages
     target = auto.target(state)
     trims = [conversation.trim(cut) for cut in target.cuts] if turn.config.routing.trim_history else []
     body = outgoing_body(turn.body, DIALECTS[turn.api], history, trims)
-    fitting = turn.fitting(turn.usable, body)
+    fitting = turn.fitting(turn.pool.usable, body)
 
-    entry = lineup.entry(target.entry)
-    steps_up = [entry]
-    while above := lineup.above(steps_up[-1]):
-        steps_up.append(above)
-    rungs = tuple(rung.name for rung in lineup.rungs)
-    progress = Progress(state, history.turn, rungs, rung_of(lineup, entry.name))
-    choice = _ranked_choice(steps_up, lineup, fitting, target.reason, progress)
+    plan, fallbacks, excuse, _ = _agent_choice(
+        lineup, target.entry, frozenset([each.name for each in fitting])
+    )
+    progress = Progress(state, history.turn, lineup.rung_names, lineup.rung(target.entry))
+    choice = Choice(plan, fallbacks, target.reason + excuse, progress)
     decision = turn.choose(_forecast(turn, lineup, state), fitting, choice, "the turn may call tools")
 
     if turn.serving and not lineage.is_aside and state != conversation.pinned_state:
@@ -50,41 +49,43 @@ def route_agent(turn: Turn, lineup: Lineup, lineage: Lineage, lineages: Lineages
     return AgentTurn(decision, body, _efforts(turn, target, lineup, trims))
 
 
-def rung_of(lineup: Lineup, entry: str) -> int:
-    rank = lineup.rank(entry)
-    return max(sum([lineup.rank(rung.name) <= rank for rung in lineup.rungs]), 1)
-
-
 def choice_by_part(policy: str, lineup: Lineup, fitting: Sequence[Entry]) -> Choice:
     """For a request that no test file's chances can route."""
     if policy == AUTO_CHEAP:
-        reason = f"{lineup.cheapest.name} answers, because it is the cheapest entry."
-        return _ranked_choice([lineup.cheapest, *lineup.rungs], lineup, fitting, reason)
-    if policy == AUTO_BEST:
-        reason = f"{lineup.best.name} answers, because it is the strongest entry."
-        return _ranked_choice([lineup.best], lineup, fitting, reason)
-    reason = f"No test file to route by, so the default entry, {lineup.strong.name}, answers."
-    return _ranked_choice([lineup.strong], lineup, fitting, reason)
+        wanted = (lineup.cheapest.name, *lineup.rung_names)
+        reason = f"{wanted[0]} answers, because it is the cheapest entry."
+    elif policy == AUTO_BEST:
+        wanted = (lineup.best.name,)
+        reason = f"{wanted[0]} answers, because it is the strongest entry."
+    else:
+        wanted = (lineup.strong.name,)
+        reason = f"No test file to route by, so the default entry, {wanted[0]}, answers."
+    first, fallbacks, excuse = _line_of_call(lineup, wanted, frozenset(entry.name for entry in fitting))
+    return Choice((first,), fallbacks, reason + excuse)
 
 
-def _ranked_choice(
-    wanted: Sequence[Entry],
-    lineup: Lineup,
-    fitting: Sequence[Entry],
-    reason: str,
-    progress: Progress | None = None,
-) -> Choice:
-    """The first of `wanted` that fits answers. Each other model is a fallback once: a stronger one first."""
-    fits = {entry.name for entry in fitting}
-    ranking = [entry for entry in (*wanted, *lineup.rungs[::-1], *lineup.ordered[::-1]) if entry.name in fits]
+@lru_cache(maxsize=256)
+def _agent_choice(lineup: Lineup, target: str, fits: frozenset[str]) -> Choice:
+    """Its reason is only what has to be added to the policy's."""
+    wanted = lineup.climb(target)
+    first, fallbacks, excuse = _line_of_call(lineup, wanted, fits)
+    return Choice(tuple(name for name in wanted if name in fits) or (first,), fallbacks, excuse)
+
+
+def _line_of_call(
+    lineup: Lineup, wanted: Sequence[str], fits: frozenset[str]
+) -> tuple[str, tuple[str, ...], str]:
+    """The first of `wanted` that fits, its fallbacks, and why it answers if it was not the first choice.
+
+    Each other model is a fallback once: a stronger one first.
+    """
     by_model: dict[tuple[str, str | None], str] = {}
-    for entry in ranking:
-        by_model.setdefault((entry.model, entry.api_base), entry.name)
+    for entry in (*map(lineup.entry, wanted), *lineup.rungs[::-1], *lineup.ordered[::-1]):
+        if entry.name in fits:
+            by_model.setdefault((entry.model, entry.api_base), entry.name)
     first, *fallbacks = by_model.values()
-    if first != wanted[0].name:
-        reason += f" {wanted[0].name} cannot take this request, so {first} answers it."
-    plan = tuple([entry.name for entry in wanted if entry.name in fits]) if progress else ()
-    return Choice(plan or (first,), tuple(fallbacks), reason, progress)
+    excuse = "" if first == wanted[0] else f" {wanted[0]} cannot take this request, so {first} answers it."
+    return first, tuple(fallbacks), excuse
 
 
 def _forecast(turn: Turn, lineup: Lineup, state: PolicyState) -> Forecast:
@@ -111,7 +112,9 @@ def _efforts(turn: Turn, target: Target, lineup: Lineup, trims: Sequence[Trim]) 
     entry = lineup.entry(target.entry)
     changes: dict[int, str] = {}
     for start, name in target.stretches:
-        earlier, index = lineup.entry(name), outgoing_index(turn.history.first_item(start), trims)
-        if index is not None and earlier.reasoning_effort and is_same_model(earlier, entry):
-            changes[index if changes else 0] = earlier.reasoning_effort
+        earlier = lineup.entry(name)
+        if earlier.reasoning_effort and (earlier is entry or is_same_model(earlier, entry)):
+            index = outgoing_index(turn.history.first_item(start), trims)
+            if index is not None:
+                changes[index if changes else 0] = earlier.reasoning_effort
     return tuple(changes.items())

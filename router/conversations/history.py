@@ -100,7 +100,7 @@ class History:
 
     def __copy__(self) -> "History":
         twin = object.__new__(History)
-        vars(twin).update(vars(self))
+        twin.__dict__ = vars(self).copy()
         twin.items, twin.steps, twin.notes = self.items.copy(), self.steps.copy(), self.notes.copy()
         twin.turn_starts, twin.files, twin._session = (
             self.turn_starts.copy(),
@@ -284,6 +284,9 @@ class History:
 def _says_the_same(index: int, known: Any, item: Any) -> bool:
     """A client moves its cache marks from turn to turn, and changes a message's shape to carry them."""
     if not (isinstance(known, dict) and isinstance(item, dict)) or known.get("type") != item.get("type"):
+        return False
+    said, says = known.get("content"), item.get("content")
+    if isinstance(said, str) and isinstance(says, str) and said != says:
         return False
     return read_item(index, known) == read_item(index, item) and sealed_by(known) == sealed_by(item)
 

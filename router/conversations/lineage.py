@@ -142,7 +142,7 @@ class Lineages:
         if sibling != lineage.announced or has_id:
             others = [each for each in self._siblings(lineage.family) if each.key != sibling.key]
             self._write(lineage.family, [sibling, *others[: _SIBLINGS - 1]])
-        return lineage._replace(announced=sibling)
+        return lineage if sibling == lineage.announced else lineage._replace(announced=sibling)
 
     def _inherited(
         self, history: History, family: str, thread: str | None, lessons: str, continues: bool

@@ -38,6 +38,10 @@ def outgoing_body(body: Json, dialect: Dialect, history: History, trims: Sequenc
 
 def outgoing_index(index: int, trims: Sequence[Trim]) -> int | None:
     """Where an item of the client's history stands in the outgoing one; None inside a trim."""
-    if any(trim.start < index < trim.end for trim in trims):
-        return None
-    return index - sum(trim.end - trim.start - len(trim.kept) for trim in trims if trim.end <= index)
+    cut = 0
+    for trim in trims:
+        if trim.end <= index:
+            cut += trim.end - trim.start - len(trim.kept)
+        elif trim.start < index:
+            return None
+    return index - cut

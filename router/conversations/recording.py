@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from agent_session.events import TestRun
 from plumbing.digest import digest
-from router.conversations.agent_turns import rung_of
 from router.conversations.history import History
 from router.conversations.lineage import Lineage, session_id
 from router.ledger.task_report import Episode, Move, Role, TaskReport, TestState, WeakenedFile
@@ -35,7 +34,7 @@ def report_task(
     if followed:
         state, lineup = followed
         task, named = f"{key}-{state.task}", min(state.tests, default=None)
-        episodes, moves = _episodes(state, state.task, lineup), _moves(state, lineup)
+        episodes, moves = _episodes(state, state.task, lineup), _moves(state, lineup) if state.moves else []
         if state.began == history.turn and activity.runs_before_task:
             last = activity.test_runs[activity.runs_before_task - 1]
             if earlier := _episodes(state, state.task - 1, lineup):
@@ -90,9 +89,7 @@ def _test_state(run: TestRun, edited_since: bool) -> TestState:
 
 def _episodes(state: PolicyState, task: int, lineup: Lineup) -> list[Episode]:
     return [
-        Episode(
-            each.number, each.entry, _effort(lineup, each.entry), rung_of(lineup, each.entry), each.result
-        )
+        Episode(each.number, each.entry, _effort(lineup, each.entry), lineup.rung(each.entry), each.result)
         for each in state.episodes
         if each.task == task
     ]

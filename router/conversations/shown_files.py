@@ -44,8 +44,10 @@ class ShownFiles:
 
     def __copy__(self) -> "ShownFiles":
         twin = object.__new__(ShownFiles)
-        for name, value in vars(self).items():
-            setattr(twin, name, value.copy() if isinstance(value, dict | list | set) else value)
+        twin.__dict__ = vars(self).copy()
+        twin.edits, twin._candidates = self.edits.copy(), self._candidates.copy()
+        twin._sightings, twin._noted = self._sightings.copy(), self._noted.copy()
+        twin._on_disk, twin._whole_paths = self._on_disk.copy(), self._whole_paths.copy()
         return twin
 
     def asked(self, words: str) -> None:

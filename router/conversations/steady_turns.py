@@ -15,7 +15,7 @@ Chooser = Callable[[LintedFile | None, Sequence[Entry], str | None], tuple[Forec
 
 
 def route_steadily(turn: Turn, afresh: Chooser, lineage: Lineage, lineages: Lineages) -> Decision:
-    history, fitting = turn.history, turn.fitting(turn.usable)
+    history, fitting = turn.history, turn.fitting(turn.pool.usable)
     seal = "openai" if turn.is_kept_by_provider else history.seal and history.seal.kind
     unverifiable = _why_unverifiable(turn, bool(seal)) if turn.policy == AUTO_VERIFIED else None
     forecast, fresh = afresh(history.files.subject, fitting, unverifiable)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from router.conversations.conversation import Conversation
 from router.conversations.history import History
@@ -12,6 +13,16 @@ from router.planning.decision import Choice, Decision, Forecast, choose
 from router.planning.fit import fitting_entries
 from router.settings.config import Config
 from router.settings.pool import Entry
+
+
+class Pool(NamedTuple):
+    """The entries as their keys stand."""
+
+    usable: Sequence[Entry]
+    """Those that have their keys, or all of them if none has."""
+    with_tools: Sequence[Entry]
+    """The usable ones that can call tools."""
+    unavailable: frozenset[str]
 
 
 @dataclass
@@ -24,8 +35,7 @@ class Turn:
     thread: str | None
     serving: bool
     """False if the decision is only to be explained, which leaves no trace."""
-    usable: Sequence[Entry]
-    unavailable: frozenset[str]
+    pool: Pool
     conversation: Conversation
     history: History
 
@@ -36,7 +46,7 @@ class Turn:
 
     @property
     def able(self) -> Sequence[Entry]:
-        return [entry for entry in self.usable if entry.takes_tools or not self.history.has_tools]
+        return self.pool.with_tools if self.history.has_tools else self.pool.usable
 
     @cached_property
     def tools_characters(self) -> int:
@@ -57,10 +67,10 @@ class Turn:
             forecast.task,
             forecast.predictions,
             self.policy,
-            allowed=[entry.name for entry in entries],
+            allowed=None if choice else [entry.name for entry in entries],
             unverifiable=unverifiable,
             extrapolation=forecast.extrapolation,
-            unavailable=self.unavailable,
+            unavailable=self.pool.unavailable,
             activity=self.history.activity,
             choice=choice,
             asked_effort=DIALECTS[self.api].effort(self.body),

@@ -23,7 +23,7 @@ _SIDE_REQUEST_TOKENS = 2000
 _Strength = tuple[float, float, int, bool, int]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lineup:
     rungs: tuple[Entry, ...]
     """From the weakest to the strongest. An entry that a stronger one beats on cost too is left out."""
@@ -50,6 +50,21 @@ class Lineup:
         """Higher is stronger. An entry that is not in the lineup ranks below all that are."""
         return self._ranks.get(name, -1)
 
+    @cached_property
+    def rung_names(self) -> tuple[str, ...]:
+        return tuple(rung.name for rung in self.rungs)
+
+    @cached_property
+    def _rung_numbers(self) -> dict[str, int]:
+        return {
+            name: sum(self.rank(rung) <= rank for rung in self.rung_names)
+            for name, rank in self._ranks.items()
+        }
+
+    def rung(self, name: str) -> int:
+        """The highest rung that the entry reaches, from 1."""
+        return self._rung_numbers.get(name) or 1
+
     def entry(self, name: str) -> Entry:
         return self.ordered[self._ranks[name]]
 
@@ -59,6 +74,11 @@ class Lineup:
         if rank < self.rank(self.strong.name):
             return self.strong
         return next((rung for rung in self.rungs if self.rank(rung.name) > rank), None)
+
+    def climb(self, name: str) -> tuple[str, ...]:
+        """The entry, and those that its stalls lead to."""
+        above = self.above(self.entry(name))
+        return (name, *self.climb(above.name)) if above else (name,)
 
     def keeps_cache(self, source: str, target: str) -> bool:
         return source in self._ranks and keeps_cache(self.entry(source), self.entry(target))

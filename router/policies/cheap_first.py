@@ -18,12 +18,14 @@ _PASTED_LINE = re.compile(
     r"\b[ :].*|E .*|[^\w\n].*)$",
     re.MULTILINE,
 )
+_MARKUP = re.compile(r"[`\"@*]")
 _CLAUSE_END = re.compile(r"[.!?;:,](?:\s|$)|\n| - |\b(?:and then|then|and|but)\b|(?=\b(?:without|using)\b)")
 
 # The request's test files are replaced by FILE before these are matched.
 _FILLER = (
     r"(?:(?:please|now|next|just|ok|okay|hi|also|first|can you|could you|i need you to|help me|let's) )*"
 )
+_COURTESIES = re.compile(rf"^{_FILLER}| (?:please|for me)$")
 _KIND = (
     r"(?:(?:all|of|the|my|our|these|those|this|that|its|following|attached|failing|red|unit|new|existing) )*"
 )
@@ -85,9 +87,10 @@ def _clauses(prose: str, tests: frozenset[str]) -> list[str]:
         path = word.rstrip(".!?;:,")
         return "FILE" + word[len(path) :] if re.split(r"[/\\]", path)[-1] in names - {""} else word
 
-    plain = re.sub(r"[`\"@*]", "", prose.lower().replace("’", "'"))
-    clauses = _CLAUSE_END.split(re.sub(r"\S+", lambda word: marked(word[0]), plain))
-    return [re.sub(rf"^{_FILLER}| (?:please|for me)$", "", " ".join(each.split())) for each in clauses]
+    plain = _MARKUP.sub("", prose.lower().replace("’", "'"))
+    if names:
+        plain = re.sub(r"\S+", lambda word: marked(word[0]), plain)
+    return [_COURTESIES.sub("", " ".join(each.split())) for each in _CLAUSE_END.split(plain)]
 
 
 def begin(state: PolicyState, ask: Ask, at: Moment, lineup: Lineup) -> PolicyState:

@@ -21,13 +21,16 @@ _SIGNERS = ("claude", "gemini", "openrouter", "openai")
 
 def sealed_by(item: Json) -> str | None:
     """Whose signed or encrypted state a message or an item of any dialect carries, as `accepts` takes it."""
-    blocks = objects(item.get("content")) if item.get("role") == "assistant" else []
+    is_reply = item.get("role") == "assistant"
+    if not is_reply and "encrypted_content" not in item:
+        return None
+    blocks = objects(item.get("content")) if is_reply else []
     for content in (item.get("encrypted_content"), *(block.get("signature") for block in blocks)):
         if isinstance(content, str) and content.startswith(ENVELOPE):
             return content[: content.rfind(".") + 1]
     if item.get("encrypted_content"):
         return "openai"
-    return signer_of(item) if item.get("role") == "assistant" else None
+    return signer_of(item) if is_reply else None
 
 
 def accepts(entry: Entry, kind: str) -> bool:

@@ -1,5 +1,6 @@
 """Who starts an agent's task, who carries it on, and where a stall leads."""
 
+from dataclasses import asdict
 from itertools import combinations
 
 import pytest
@@ -84,7 +85,7 @@ def test_the_value_of_a_task_and_the_users_default_choose_who_starts(with_keys):
 
 def test_a_handful_of_episodes_changes_nothing(with_keys):
     episodes = [("cheap", True), ("reasoning", False), ("opus-max", False)] * 10
-    assert with_keys("ANTHROPIC_API_KEY", episodes=episodes) == with_keys()
+    assert asdict(with_keys("ANTHROPIC_API_KEY", episodes=episodes)) == asdict(with_keys())
 
 
 def test_a_worker_that_keeps_stalling_is_relieved_and_the_order_stands(with_keys):
