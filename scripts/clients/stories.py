@@ -249,7 +249,7 @@ def _changed(project: Project, tools: Tools, old: str, new: str) -> Say:
 
 
 def _notes(request: Received) -> list[str]:
-    return [line for line in request.text.splitlines() if line.startswith("[specroute note")]
+    return [line for line in request.text.splitlines() if line.startswith("[specroute note on")]
 
 
 def _entries(outcome: Outcome) -> list[str]:
