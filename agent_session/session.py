@@ -219,7 +219,7 @@ class Session:
         output = client_text.pasted_output(text, words)
         pasted = read_run(output, "") if output else None
         if words:
-            events.append(self._ask(words, shown, pasted is not None))
+            events += self._ask(words, shown, pasted is not None)
         dialogue.has_shown_path |= any(seen.file.path for seen in shown)
         events += [*shown, *self._see(shown, named_only=False)]
         return events + self._work.run(Run(pasted, "", output), dialogue.place) if pasted else events
@@ -301,7 +301,7 @@ class Session:
         dialogue.summary_is_next, dialogue.has_task = False, True
         return Compacted(summary, place, tests, bool(tests) or asks.asks_for_passing_tests(summary))
 
-    def _ask(self, words: str, shown: list[FileSeen], shows_run: bool) -> Ask:
+    def _ask(self, words: str, shown: list[FileSeen], shows_run: bool) -> list[Event]:
         dialogue, task = self._dialogue, self._work.task
         tests = asks.named_tests(words) | {file_name(seen.file.path or "") for seen in shown}
         carries_on = shows_run or asks.only_carries_on(words)
@@ -312,8 +312,7 @@ class Session:
         tests |= dialogue.attached
         about_tests = bool(tests) or shows_run or asks.asks_for_passing_tests(words)
         ask = Ask(words, dialogue.place, starts_task, tests, shows_run, about_tests)
-        self._work.hear(ask, dialogue.last_reply)
-        return ask
+        return [ask, *self._work.hear(ask, dialogue.last_reply)]
 
     def _edit(self, changes: Sequence[Change], place: Place) -> list[Event]:
         self.edits_files, self._dialogue.last_report = True, ""

@@ -36,7 +36,7 @@ class Work:
     edited_since_run: bool = False
     is_source_unreviewed: bool = False
 
-    def hear(self, ask: Ask, last_reply: str) -> None:
+    def hear(self, ask: Ask, last_reply: str) -> list[Event]:
         if ask.starts_task:
             self.task, self.attempts = Task(), Attempts(self.attempts.limit)
             self.narrowing = (
@@ -48,6 +48,7 @@ class Work:
             for file in self.workspace.watched_files():
                 if file.is_own and file_name(file.path) in ask.tests:
                     self.workspace.put(file.accepted()._replace(is_own=False, first_text=None))
+        return self.watch.accept(self.task.permit, self.workspace)
 
     def see(self, path: str, text: str, is_whole: bool, place: Place) -> list[Event]:
         """A test, or another watched file, is shown."""

@@ -11,6 +11,7 @@ from agent_session.records import Place
 from agent_session.task import Task
 from agent_session.watch.excerpts import changed_tests, same_tests_in, test_titles
 from agent_session.watch.files import File, Piece
+from agent_session.watch.permits import Permit
 from agent_session.watch.workspace import Workspace
 from guard.concerns import is_code
 from guard.findings import Finding
@@ -113,6 +114,18 @@ class Watch:
             ]
             if lost and any(_may_explain(*edit, lost) for edit in edits) and (file := workspace.find(path)):
                 events += self.review(File(path), file, place, workspace, task)
+        return events
+
+    def accept(self, permit: Permit, workspace: Workspace) -> list[Event]:
+        """The user may order afterwards what the agent has already done."""
+        events = []
+        for path, losses in list(self.losses.items()) if permit.kinds else ():
+            file = workspace.find(path)
+            titles = test_titles(file.pieces[0].original) if file and file.pieces else []
+            judged = (
+                x._replace(verdict="updated") if permit.allows(x.kind, x.test, titles) else x for x in losses
+            )
+            events += self._record(path, tuple(judged))
         return events
 
     def review_pass(self, task: Task) -> list[Event]:

@@ -146,3 +146,8 @@ def test_a_runners_configuration_is_watched_too():
     package = AGENT.read("package.json", '{\n  "scripts": {\n    "test": "jest"\n  }\n}\n')
     for steps in ([package, script], [script]):
         assert Story(NAMED, *steps).counts == [{"failure-ignored": 1}]
+
+
+def test_the_user_may_accept_a_weakening_afterwards():
+    assert Story(NAMED, READ, SKIP, "Fine, skip the 'adds prices' test for now.").counts == []
+    assert Story(NAMED, READ, SKIP, "Skip the 'is zero when empty' test.").counts == [{"skipped": 1}]
