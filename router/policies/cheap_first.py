@@ -13,9 +13,12 @@ from router.policies.moves import begin_task
 
 _LONGEST_REQUEST = 600
 _FENCED = re.compile(r"^(`{3,}|~{3,}).*?(?:^\1|\Z)|```.*?```", re.DOTALL | re.MULTILINE)
+_KEYWORD = (
+    r"(?:import|from|export|const|async|class|def|FAIL\w*|PASS\w*|Tests|Test Suites|Time|Snapshots|Ran|E)"
+)
+# Three plain words begin a sentence, whatever symbols follow them.
 _PASTED_LINE = re.compile(
-    r"^(?:[ \t].*|.*[(){};=].*|(?:import|from|class|def|FAIL\w*|PASS\w*|Test Suites|Tests|Time|Snapshots|Ran)"
-    r"\b[ :].*|E .*|[^\w\n].*)$",
+    rf"^(?:{_KEYWORD}[ :].*|(?!(?:[-*] |\d+\. )?[A-Za-z']+ [A-Za-z']+ [A-Za-z])(?:.*[(){{}};=].*|[^\w\n].*))$",
     re.MULTILINE,
 )
 _MARKUP = re.compile(r"[`\"@*]")
@@ -33,7 +36,7 @@ _SPECIFIC = r"(?:this|these|those|attached|failing|red|following|below|above|FIL
 _TESTS = (
     rf"{_KIND}(?:(?:test(?: file)? )?FILE(?: FILE)*(?: tests?)?|(?:[\w-]+ )?(?:tests?|specs?|suite)"
     r"(?: (?:file|suite|cases?))?(?: (?:in|of|from|under) \S+| below| above)?"
-    r"|(?:npm|pnpm|yarn|make|go|cargo) test|pytest|jest|vitest)"
+    r"|(?:npm|pnpm|yarn|make|go|cargo) test|pytest(?: FILE)?|jest|vitest)"
 )
 _PASS = (
     r"(?:all )?(?:to )?(?:pass|passes|passing|(?:go |turn |are |is )?green|succeeds?|work)(?: again| now)?"
@@ -41,7 +44,8 @@ _PASS = (
 _WRITE = r"(?:write|implement|create|generate|build|add|complete|finish|fix)"
 _CODE = r"(?: (?!tests?\b|specs?\b|FILE)\S+){0,5}"
 _GOAL = re.compile(
-    rf"(?:make|get|turn) (?:{_TESTS}|it|them) {_PASS}|(?:fix|pass|satisfy) {_TESTS}"
+    rf"(?:make(?: sure)?|ensure|get|turn) (?:{_TESTS}|it|them|this|these) {_PASS}"
+    rf"|(?:fix|pass|satisfy) {_TESTS}"
     rf"|{_TESTS} (?:must pass|should pass|is failing|are failing|fails?|is red|are red)"
 )
 _MEANS = re.compile(
@@ -49,9 +53,10 @@ _MEANS = re.compile(
     rf"|(?:to|that|which) (?:makes?|gets?) {_TESTS} {_PASS}"
     rf"|(?:to pass|that passes|which passes|passing|to satisfy|that satisfies|for|against) {_TESTS})"
 )
+_THE_CODE = re.compile(rf"{_WRITE} (?:it|this|the (?:code|implementation|source|function|component|module))")
 _ASIDE = re.compile(
-    rf"|FILE(?: FILE)*|thanks|thank you|please|hi|fix (?:it|them|the code)|implement it"
-    rf"|here (?:is|are) {_TESTS}"
+    rf"|FILE(?: FILE)*|thanks|thank you|please|hi|fix them|{_THE_CODE.pattern}"
+    rf"|(?:here is|here's|here are|i(?:'ve| have)?(?: wrote| written| added| got)?)(?: an?| some)? {_TESTS}"
     rf"|(?:(?:do not|don't|never) (?:touch|change|edit|modify|skip|weaken)"
     rf"|without (?:touching|changing|editing|modifying)) (?:{_TESTS}|it|them)"
     rf"|leave {_TESTS} (?:alone|unchanged|as (?:it is|they are))|(?:read|see|look at|open) {_TESTS}"
@@ -61,23 +66,25 @@ _ASIDE = re.compile(
 
 
 def applies(ask: Ask) -> bool:
-    prose = _FENCED.sub("\n", ask.words)
-    if "" in ask.tests or ask.shows_run:
+    prose, fences = _FENCED.subn("\n", ask.words)
+    if not fences and ("" in ask.tests or ask.shows_run):
         prose = _PASTED_LINE.sub("", prose)
     if len(prose) > _LONGEST_REQUEST:
         return False
     has_goal = not prose.strip() and bool(ask.tests)
     for clause in _clauses(prose, ask.tests):
-        clause = (
-            clause if _MEANS.fullmatch(clause) or _GOAL.fullmatch(clause) else clause.removesuffix(" FILE")
-        )
-        # "Add OAuth so that the tests pass" may mean any tests that happen to be there.
-        is_means = _MEANS.fullmatch(clause) and (ask.tests or re.search(_SPECIFIC, clause))
-        if is_means or _GOAL.fullmatch(clause):
+        if _is_goal(clause, ask) or _is_goal(clause.removesuffix(" FILE"), ask):
             has_goal = True
         elif not _ASIDE.fullmatch(clause):
             return False
     return has_goal
+
+
+def _is_goal(clause: str, ask: Ask) -> bool:
+    if _GOAL.fullmatch(clause) or (ask.tests and _THE_CODE.fullmatch(clause)):
+        return True
+    # "Add OAuth so that the tests pass" may mean any tests that happen to be there.
+    return bool(_MEANS.fullmatch(clause) and (ask.tests or re.search(_SPECIFIC, clause)))
 
 
 def _clauses(prose: str, tests: frozenset[str]) -> list[str]:

@@ -65,12 +65,10 @@ def taken_over(
     A change of effort that keeps the prompt cache cuts nothing, since the cut would lose that cache.
     """
     after = moved(state._replace(may_move_down=False), target, cause, why, at, lineup)
-    if (
-        not after.moves
-        or after.moves[-1].turn != at.turn
-        or lineup.keeps_cache(after.moves[-1].source, target)
-    ):
+    last = after.moves[-1] if after.moves else None
+    if last is None or last.turn != at.turn or lineup.keeps_cache(last.source, target):
         return after
     left = [move.turn for move in after.moves if lineup.keeps_cache(move.source, target)]
     start = max(state.began, *left, 0)
-    return after._replace(cuts=(*(cut for cut in state.cuts if cut.start < start), Cut(start, at.turn)))
+    start = min([start, *(cut.start for cut in state.cuts if cut.end > start)])
+    return after._replace(cuts=(*(cut for cut in state.cuts if cut.end <= start), Cut(start, at.turn)))

@@ -21,9 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if sys.stdin is None or sys.stdin.isatty():
-        print(
-            "specroute: this reads Claude Code's JSON on stdin. Try `specroute explain last`."
-        )
+        print("specroute: this reads Claude Code's JSON on stdin. Try `specroute explain last`.")
         return 0
     try:
         given = json.loads(sys.stdin.buffer.read(_LONGEST_INPUT))
