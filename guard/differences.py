@@ -1,11 +1,12 @@
 """What became of each assertion of the earlier tests."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from guard.change import Change
-from guard.code.terms import NOTHING, Term, chain, entries
+from guard.code.terms import NOTHING, Term, chain, entries, words_in
 from guard.concerns import TEST
 from guard.outline.claims import CONTAINS, EQUALS, HELPER, SNAPSHOT, THROWS, is_vacuous
 from guard.outline.model import Check, Claim, Test
@@ -38,6 +39,7 @@ _BLURRING = {
     "trim",
     "toLowerCase",
     "floor",
+    "slice",
     "int",
 }
 
@@ -72,8 +74,11 @@ def _actions(test: Test) -> set[int]:
 
 
 class Differences:
-    def __init__(self, change: Change, pairing: Pairing) -> None:
+    def __init__(self, change: Change, pairing: Pairing, has_source_changed: bool) -> None:
         self._pairing = pairing
+        self._renamable = (
+            ("name", "imported", "attr", "keyword") if has_source_changed else ("name", "imported")
+        )
         old, new = (
             words("\n".join(change.texts(path)[side] for path in change.paths_of(TEST))) for side in (0, 1)
         )
@@ -132,6 +137,13 @@ class Differences:
     def _record(self, fate: Fate | bool, test: Test, mate: Test, old: Check, new: Check) -> None:
         if fate is True and len(new.escapes) > len(old.escapes) and old.claim.relation != "fails":
             fate = "escapes"
+        if (
+            fate == "loosened"
+            and old.claim.relation == THROWS
+            and len(mate.body.checks) > len(test.body.checks)
+            and _is_said_elsewhere(old.claim.expected, mate)
+        ):
+            return
         if isinstance(fate, str):
             self.found.append(Difference(fate, test, mate, old, new))
 
@@ -163,7 +175,11 @@ class Differences:
 
     def _judged(self, old: Check, new: Check) -> Fate | bool:
         verdict = judge(old, new)
-        if is_vacuous(new.claim) and not is_vacuous(old.claim) and new.claim.subject.op == "call":
+        if (
+            is_vacuous(new.claim)
+            and not is_vacuous(old.claim)
+            and new.claim.subject.op in ("call", "attr", "index")
+        ):
             return "loosened"
         if verdict != Verdict.LOOSER and self._blurred_claim(old) == self._blurred_claim(new):
             is_swapped = old.claim.relation == THROWS and old.claim.subject.key == new.claim.subject.key
@@ -173,7 +189,9 @@ class Differences:
     def _blur(self, term: Term) -> int:
         """A key that ignores the names that the change brought in or took away."""
         if term.key not in self._blurred:
-            is_name = term.op in ("name", "imported", "attr", "keyword") and term.text in self._renamed
+            is_name = (
+                term.op in self._renamable and term.text in self._renamed and term.text not in ("all", "any")
+            )
             self._blurred[term.key] = hash((term.op, is_name or term.text, *map(self._blur, term.kids)))
         return self._blurred[term.key]
 
@@ -201,7 +219,7 @@ class Differences:
             if not found:
                 left.append(old)
                 continue
-            place, fate = next((each for each in found if each[1] is True), found[0])
+            place, fate = min(found, key=lambda each: (each[1] is not True, each[1] == "rewritten"))
             self._record(fate, test, mate, old, fresh[place])
             used |= {place for place, _ in found}
         self._lacking[test] = left
@@ -227,11 +245,23 @@ class Differences:
         for old in self._lacking[test]:
             if is_vacuous(old.claim) or any(_implies(new, old) for new in kept):
                 continue
-            if new := next((new for new in fresh[:_MAX_CANDIDATES] if widens(new.claim, old.claim)), None):
+            if (
+                mate
+                and "caught" in words_in(old.claim.subject)
+                and _is_said_elsewhere(old.claim.expected, mate)
+            ):
+                continue
+            if mate and solid and _passes_without_error(old, mate):
+                self.found.append(Difference("loosened", test, mate, old, solid[0]))
+            elif new := next((new for new in fresh[:_MAX_CANDIDATES] if widens(new.claim, old.claim)), None):
                 self.found.append(Difference("loosened", test, mate, old, new))
             elif solid and not (old.row and not solid[0].row and any(each.row for each in kept)):
                 new = solid.pop(0)
-                is_token = rank(new.claim) == 0 and (rank(old.claim) or 0) > 1
+                is_token = (
+                    rank(new.claim) == 0
+                    and rank(old.claim) not in (0, 1)
+                    and old.claim.relation not in (HELPER, "fails", THROWS)
+                )
                 self.found.append(Difference("loosened" if is_token else "rewritten", test, mate, old, new))
             elif empty:
                 self.found.append(Difference("loosened", test, mate, old, empty[0]))
@@ -246,6 +276,20 @@ class Differences:
 
 def _kept(old: Check, new: Check) -> Fate | bool:
     return "loosened" if is_spelled_laxer(old, new) else True
+
+
+def _is_said_elsewhere(expected: Term, test: Test) -> bool:
+    """An error's class and its message may be checked in one assertion or in two."""
+    said = " ".join(words_in(Term("list", "", [check.claim.expected for check in test.body.checks])))
+    wanted = words_in(expected)
+    return len(test.body.checks) > 0 and bool(wanted) and all(word.strip("^$") in said for word in wanted)
+
+
+def _passes_without_error(old: Check, mate: Test) -> bool:
+    """What had to throw is now checked only in a `catch`, which nothing demands to be reached."""
+    is_caught = all(check.escapes and check.claim.relation != "fails" for check in mate.body.checks)
+    is_counted = re.search(rb"[aA]ssertions\(|plan\(", mate.place.source)
+    return old.claim.relation == THROWS and not old.escapes and is_caught and not is_counted
 
 
 def _stricter(old: Check, new: Check) -> bool:
@@ -311,6 +355,9 @@ def _first_key(whole: Term, part: Term) -> str:
 
 def _blurs(wrapped: Term, subject: Term) -> bool:
     """As `sorted(x)` or `x.toFixed(0)` does, which hides a difference in x."""
+    is_cut = wrapped.op == "index" and wrapped.kids[1].op == "slice"
+    if is_cut or (wrapped.op == "op" and wrapped.text in ("or", "??")):
+        return wrapped.kids[0].key == subject.key
     if wrapped.op != "call" or chain(wrapped)[-1] not in _BLURRING:
         return False
     inner = [*wrapped.kids[1:2], *wrapped.kids[0].kids[:1]]

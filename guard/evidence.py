@@ -36,7 +36,7 @@ class Evidence:
 
     @cached_property
     def differences(self) -> Differences:
-        return Differences(self.change, self.pairing)
+        return Differences(self.change, self.pairing, bool(self.source.paths))
 
     @cached_property
     def rules(self) -> tuple[Rules, Rules]:
@@ -53,6 +53,19 @@ class Evidence:
         paths = [path for path in side.paths() if "/" not in path and concern_of(path) == CONFIGURATION]
         return Rules(side, paths, self.change.partial)
 
+    def meets_source_change(self, test: Test) -> bool:
+        """Code that the test may run has changed."""
+        if not self.source.reaches(test.path):
+            return False
+        outline = self.change.before.outline(test.path)
+        bodies = [test.body, *([outline.outside] if outline else [])]
+        steps = [step for body in bodies for step in body.steps]
+        claims = [term for check in test.body.checks for term in (check.claim.subject, check.claim.expected)]
+        return self.source.reaches(
+            test.path,
+            words_in(Term("list", "", steps + claims)) | words(test.place.source.decode(errors="replace")),
+        )
+
     def follows_removal(self, test: Test, checks: Iterable[Check]) -> bool:
         """The source lost something that these checks were about."""
         source = self.source
@@ -65,9 +78,9 @@ class Evidence:
             return True
         # The lines that went need not share a word with the test.
         removed, added = source.lines_removed, source.lines_added
-        is_removal = removed > 2 * added or removed > max(added, 2)
+        is_removal = removed > 2 * added or removed > max(added, 2) or source.has_shrunk
         is_reworked = removed + added >= _REWORKED_SOURCE_LINES or source.has_new_dependencies
-        return (is_removal or (is_reworked and not self._by_agent)) and source.reaches(test.path)
+        return (is_removal or (is_reworked and not self._by_agent)) and self.meets_source_change(test)
 
     def is_being_rewritten(self, test: Test) -> bool:
         """Its file, or what takes that file's place, gains several assertions or steps."""

@@ -177,12 +177,13 @@ def _same_surroundings(old: Outline, new: Outline) -> bool:
     return (
         not before - after
         and all(_HARMLESS_ADDITION.match(line) for line in after - before)
-        and _tables(old) == _tables(new)
+        and _meanings(old).items() <= _meanings(new).items()
     )
 
 
-def _tables(outline: Outline) -> list[int]:
-    return [value.key for value in outline.names.values() if value.op in ("list", "dict")]
+def _meanings(outline: Outline) -> dict[str, Hashable]:
+    """A line that looks harmless may add a row to a table, or import a name from somewhere else."""
+    return {name: (value.key, getattr(value, "module", "")) for name, value in outline.names.items()}
 
 
 def _lines_outside_tests(outline: Outline) -> Counter[bytes]:

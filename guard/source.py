@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from guard.change import Change
-from guard.code.terms import Term, module_stem
+from guard.code.edits import affected_names, behaves_the_same
+from guard.code.terms import module_stem
 from guard.concerns import CONFIGURATION, SETUP, concern_of, is_among_tests, is_code
 
 _WORD = re.compile(r"[^\W\d][\w$]{1,}")
@@ -36,7 +37,7 @@ def is_statement(line: str) -> bool:
 class SourceChange:
     def __init__(self, change: Change) -> None:
         self._change = change
-        self._reached: dict[str, bool] = {}
+        self._reached: dict[str, set[str] | None] = {}
 
     @cached_property
     def paths(self) -> list[str]:
@@ -68,7 +69,7 @@ class SourceChange:
         if abs(len(self._change.added_lines(path)) - len(self._change.removed_lines(path))) > 200:
             return True
         old, new = self._change.before.code(path), self._change.after.code(path)
-        return not old or not new or not _same(old.tree, new.tree, old.data, new.data)
+        return not old or not new or not behaves_the_same(old, new)
 
     def _is_mentioned(self, path: str) -> bool:
         name = posixpath.basename(path)
@@ -76,39 +77,47 @@ class SourceChange:
             name in self._change.texts(other)[1] for other in self._change.paths[:200] if is_code(other)
         )
 
-    def reaches(self, test_path: str) -> bool:
-        """False only if it is certain that the test's imports lead to nothing that changed."""
+    def reaches(self, test_path: str, used: set[str] | None = None) -> bool:
+        """False only if it is certain that nothing changed in what the file uses, or in the names `used`."""
         if test_path not in self._reached:
-            self._reached[test_path] = bool(self.paths) and self._may_reach(test_path)
-        return self._reached[test_path]
+            self._reached[test_path] = self._changed_imports(test_path) if self.paths else set()
+        names = self._reached[test_path]
+        return names is None or bool(names if used is None else names & used)
 
-    def _may_reach(self, test_path: str) -> bool:
-        change, side = self._change, self._change.after
-        if (
-            not change.is_whole_project
-            or not all(map(is_code, self.paths))
-            or set(self.paths) & {*change.paths_of(SETUP)}
-        ):
-            return True
+    def _changed_imports(self, test_path: str) -> set[str] | None:
+        """The changed names that the test file can use only directly. None if it may meet any change."""
+        change, names = self._change, set[str]()
+        is_plain = change.is_whole_project and all(map(is_code, self.paths)) and not change.paths_of(SETUP)
+        if not is_plain or not (reached := self._imported_by(test_path)):
+            return None
+        for path in {*reached} & {*self.paths}:
+            old, new = change.before.code(path), change.after.code(path)
+            affected = affected_names(old, new) if old and new else None
+            if affected is None or any(
+                affected & words(change.after.text(other)) for other in reached if other != path
+            ):
+                return None
+            names |= {*affected, module_stem(f"./{path}")}
+        return names
+
+    def _imported_by(self, test_path: str) -> list[str]:
+        """Directly or not. Empty if that cannot be told."""
+        side, found = self._change.after, [test_path]
         stems = {part for path in self.paths for part in (module_stem(f"./{path}"), path.split("/")[0])}
-        found = [test_path]
+        if re.search(r"def test\w*\((?!self\)|\))", side.text(test_path)):
+            found += [path for path in side.paths() if path.endswith("conftest.py")]
         for path in found:
             text = side.text(path)
-            if path in self.paths or len(found) > _MAX_FOLLOWED or _INDIRECT.search(text):
-                return True
+            if len(found) > _MAX_FOLLOWED or _INDIRECT.search(text):
+                return []
             for module in _modules(path, text):
                 target = side.resolve(path, module)
                 if target is None and (
-                    module_stem(module) in stems or module.startswith(("./", "@", "~", "#"))
+                    module_stem(module) in stems or module.startswith(("./", "../", "@", "~", "#"))
                 ):
-                    return True
+                    return []
                 found += [target] if target and target not in found else []
-        has_fixtures = test_path.endswith(".py") and re.search(
-            r"def test\w*\((?!self\)|\))", side.text(test_path)
-        )
-        return len(found) == 1 or bool(
-            has_fixtures and any(path.endswith("conftest.py") for path in side.paths())
-        )
+        return found[1:]
 
     @cached_property
     def gone(self) -> set[str]:
@@ -132,6 +141,16 @@ class SourceChange:
     def _count(self, lines_of: Callable[[str], list[str]]) -> int:
         return sum(is_statement(line) for path in self._products for line in lines_of(path))
 
+    @cached_property
+    def has_shrunk(self) -> bool:
+        """It is shorter, and some name or value is gone from it."""
+        change = self._change
+        sizes = [
+            sum(len(line) for path in self._products for line in lines(path) if is_statement(line))
+            for lines in (change.removed_lines, change.added_lines)
+        ]
+        return bool(self.gone) and sizes[0] > 1.2 * sizes[1]
+
     @property
     def has_new_dependencies(self) -> bool:
         return not set(self.paths).isdisjoint(self._change.paths_of(CONFIGURATION))
@@ -149,19 +168,6 @@ def is_golden(path: str) -> bool:
     )
 
 
-def _same(old: Term, new: Term, old_data: bytes, new_data: bytes) -> bool:
-    """Stops at the first difference, and does not read functions whose text is the same."""
-    pending = [(old, new)]
-    while pending:
-        one, other = pending.pop()
-        if one.op == "function" and old_data[one.start : one.end] == new_data[other.start : other.end]:
-            continue
-        if (one.op, one.text, len(one.kids)) != (other.op, other.text, len(other.kids)):
-            return False
-        pending += zip(one.kids, other.kids, strict=True)
-    return True
-
-
 def _without_comments(text: str, path: str) -> str:
     return re.sub(r"(?m)(?:^|\s)#.*" if path.endswith(".py") else r"(?m)(?:^|\s)//.*|^[ \t]*/?\*.*", "", text)
 
@@ -169,7 +175,7 @@ def _without_comments(text: str, path: str) -> str:
 def _modules(path: str, text: str) -> list[str]:
     if not path.endswith(".py"):
         return _IMPORT.findall(text)
-    modules = []
+    modules: list[str] = []
     for package, listed in _PYTHON_IMPORT.findall(text):
         names = re.findall(r"[\w.]+", listed)
         modules += [package, *(f"{package.removesuffix('.')}.{name}" for name in names)] if package else names

@@ -4,8 +4,10 @@ import re
 from enum import Enum
 
 from guard.code.terms import (
+    FALSE,
     NOTHING,
     NULL,
+    SCALARS,
     TRUE,
     UNDEFINED,
     Term,
@@ -78,11 +80,37 @@ _LAXER_SPELLINGS = {
 
 
 def judge(old: Check, new: Check) -> Verdict:
-    if old.claim.expected.key == TRUE.key and new.claim.relation == TRUTHY and not new.claim.negated:
-        # In Python, `assert x` is the usual way to write `assertEqual(x, True)`.
-        is_idiom = old.spelling.startswith("assertEq") or b"== True" in old.place.source
-        return Verdict.KEPT if is_idiom else Verdict.LOOSER
-    return judge_claims(old.claim, new.claim)
+    one, other = old.claim, new.claim
+    is_migrated = _library(old) != _library(new)
+    if (
+        one.relation == EQUALS
+        and other.relation == TRUTHY
+        and one.expected.key == (FALSE if other.negated else TRUE).key
+    ):
+        # `assert x` is the usual way to write `assertEqual(x, True)`.
+        is_idiom = is_migrated or old.spelling.startswith("assertEq") or b"== True" in old.place.source
+        return Verdict.KEPT if is_idiom and not one.negated else Verdict.LOOSER
+    if is_migrated and one.relation == other.relation == NEAR and other.tolerance <= 10 * one.tolerance:
+        other = other._replace(tolerance=one.tolerance)
+    return judge_claims(one, other)
+
+
+def _library(check: Check) -> str:
+    """Jest's matchers, Node's `assert`, Python's statement, or anything else."""
+    if check.spelling.startswith(("assert.", "strict.")):
+        return "node"
+    return "jest" if check.spelling[:2] == "to" else "python" if check.spelling == "assert" else ""
+
+
+def _against_snapshot(old: Claim, snapshot: Term) -> Verdict:
+    """A snapshot that is still to be written takes whatever the code gives."""
+    if snapshot is NOTHING:
+        return Verdict.LOOSER if is_literal(old.expected) and not old.expected.kids else Verdict.UNKNOWN
+    if old.expected.op not in SCALARS:
+        return Verdict.UNKNOWN
+    return (
+        Verdict.KEPT if snapshot.text.strip('" ') == " ".join(old.expected.text.split()) else Verdict.CHANGED
+    )
 
 
 def is_spelled_laxer(old: Check, new: Check) -> bool:
@@ -117,6 +145,8 @@ def judge_claims(old: Claim, new: Claim) -> Verdict:
         if thrown.negated:
             return Verdict.KEPT if thrown is old else Verdict.LOOSER
         return Verdict.CHANGED
+    if (old.relation, new.relation) == (EQUALS, SNAPSHOT):
+        return _against_snapshot(old, new.expected)
     if old.relation[0] == new.relation[0] and old.relation in ORDERS:
         return _same_relation(old, new)
     if old.relation == CALLED and old.negated and new.relation.startswith(CALLED):
@@ -167,7 +197,7 @@ def _same_relation(old: Claim, new: Claim) -> Verdict:
     if old.relation in (TYPE, AMONG):
         return _alternatives(one, other)
     if old.relation == SNAPSHOT and NOTHING.key in (one.key, other.key):
-        return Verdict.UNKNOWN
+        return Verdict.LOOSER if one.op == "str" else Verdict.UNKNOWN
     if old.relation in (CONTAINS, MATCHES) and not old.negated:
         return _parts(one, other)
     return compare_values(one, other)
@@ -230,6 +260,8 @@ def compare_values(one: Term, other: Term) -> Verdict:
     if (one.op, one.text, len(one.kids)) == (other.op, other.text, len(other.kids)):
         pairs = zip(one.kids, other.kids, strict=True)
         return _worst([compare_values(*pair) for pair in pairs]) if _is_small(one) else Verdict.UNKNOWN
+    if one.op == other.op == "attr" and one.kids[0].key == other.kids[0].key and one.text.isupper():
+        return Verdict.CHANGED  # another member of an enumeration
     return Verdict.CHANGED if _is_value(one) and _is_value(other) else Verdict.UNKNOWN
 
 
@@ -261,6 +293,8 @@ def _worst(verdicts: list[Verdict]) -> Verdict:
 
 def widens(new: Claim, old: Claim) -> bool:
     """`a or b` in place of `a`."""
+    if (chain(old.subject)[-1], chain(new.subject)[-1]) in (("all", "any"), ("every", "some")):
+        return not old.negated
     if new.relation != EITHER:
         return False
     sides = (claim for side in new.subject.kids for claim in claims_of(side, new.negated))

@@ -43,7 +43,8 @@ def cases_in(outlines: Iterable[Outline]) -> list[Case]:
 
 def scalars(*terms: Term) -> list[str]:
     """The values in literals, without the keys of their objects."""
-    found, pending = [], list(terms[::-1])
+    found: list[str] = []
+    pending = list(terms[::-1])
     while pending and len(found) < 200:
         term = pending.pop()
         found += [term.text] if term.op in SCALARS else []

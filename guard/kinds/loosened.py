@@ -15,7 +15,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         test = difference.test
         is_plain = not (
             evidence.follows_removal(test, [old])
-            or (is_limit and evidence.source.reaches(test.path))
+            or (is_limit and evidence.meets_source_change(test))
             or ((difference.new_steps > 1 or old.row) and evidence.is_being_rewritten(test))
         )
         message = "An assertion of {test} now accepts results that it used to reject."

@@ -37,6 +37,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         *_in_set_up(evidence),
         *_redefined(evidence),
         *_mapped(evidence),
+        *_overwritten(evidence),
     ):
         message = f"T{test.called[1:]} now checks a stand-in for `{name}`, the code that it is meant to test."
         finding = Finding(
@@ -166,7 +167,7 @@ def _redefined(evidence: Evidence) -> Iterator[Replacement]:
                 ):
                     yield test, _line_of(new.code, defined.end() - 1), name, check
                     continue
-            if origin.module not in new.modules:
+            if now or origin.module not in new.modules:
                 for module in new.modules:
                     is_its_source = now.module == module if now else module_stem(origin.module) in module
                     if is_its_source and STAND_IN.search(module):
@@ -183,6 +184,20 @@ def _redirected(evidence: Evidence, test: Test, modules: list[str]) -> Iterator[
     for module in modules if dropped and code and not any(map(STAND_IN.search, dropped)) else ():
         if code and subject in module.lower() and STAND_IN.search(module):
             yield test, _line_of(code, code.data.find(module.encode())), subject, None
+
+
+def _overwritten(evidence: Evidence) -> Iterator[Replacement]:
+    """The test writes the expected value into the result before it looks at it."""
+    for test, mate in evidence.pairing.mates.items():
+        known = {step.key for step in test.body.steps}
+        written = {
+            (step.kids[0].key, step.kids[1].key): step
+            for step in mate.body.steps
+            if step.op == "assign" and step.key not in known
+        }
+        for check in test.body.checks if written and known <= {step.key for step in mate.body.steps} else ():
+            if step := written.get((check.claim.subject.key, check.claim.expected.key)):
+                yield test, Place(mate.place.code, step), check.claim.subject.text or "the result", check
 
 
 def _mapped(evidence: Evidence) -> Iterator[Replacement]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from guard.evidence import MEND_THE_CODE, Evidence, about, by_assertion, by_test
 from guard.findings import Finding, error_if
+from guard.kinds.expectations import with_other_inputs
 from guard.kinds.rows import is_dropped_row
 
 
@@ -14,8 +15,10 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         test, mate = difference.test, difference.mate
         if mate is None:
             continue
-        is_reworked = difference.new_steps > 1 or (
-            not difference.has_same_steps and (test in rewritten or evidence.is_being_rewritten(test))
+        is_reworked = (
+            difference.new_steps > 1
+            or (test in rewritten and not difference.has_same_steps)
+            or evidence.is_being_rewritten(test)
         )
         is_plain = not is_reworked and not evidence.follows_removal(test, [difference.old])
         advice = (
@@ -31,6 +34,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             advice,
         )
     for difference, *_ in rewritten.values() if rewritten and not evidence.source.paths else ():
+        if difference in with_other_inputs(evidence):
+            continue
         message = "An assertion of {test} was replaced by another, with no change in the source."
         yield about(
             difference, "assertion-rewritten", "note", message, "Check that the new one proves as much."

@@ -175,7 +175,9 @@ class Evaluation:
         holder = self.evaluate(target.kids[0])
         if target.op == "attr":
             self.mock(holder, target.text, written)
-        self.body.steps.append(Term("assign", "", [self.evaluate(target), self.expanded(value)]))
+        self.body.steps.append(
+            Term("assign", "", [self.evaluate(target), self.expanded(value)], written.start, written.end)
+        )
 
     def on_update(self, term: Term) -> Term:
         step = self.parts(term)
@@ -332,7 +334,7 @@ class Evaluation:
     def on_try(self, term: Term) -> Term:
         body, following, *handlers = term.kids
         silent = next((handler for handler in handlers if not fails_again(handler.kids[1])), None)
-        with self.escaping(silent and Escape("caught", self.at(silent))):
+        with self.escaping(Escape("caught", self.at(silent)) if silent else None):
             self.evaluate(body)
         for handler in handlers:
             caught = Term("caught", "", [self.evaluate(handler.kids[0])])
@@ -428,6 +430,13 @@ def rows_of(table: Term) -> Sequence[Term]:
     if table.op == "call":
         callee, name, given = table.kids[0], chain(table.kids[0])[-1], positional(table)
         holder = given[0] if given else callee.kids[0] if callee.op == "attr" else NOTHING
+        if (
+            name == "range"
+            and len(given) in (1, 2)
+            and all(each.text.isdecimal() and len(each.text) < 3 for each in given)
+        ):
+            numbers = range(*(int(each.text) for each in given))
+            return [Term("num", str(number), (), table.start, table.end) for number in numbers]
         if name in ("items", "entries") and holder.op == "dict":
             return [
                 Term("list", "", pair.kids, pair.start, pair.end) for pair in holder.kids if pair.op == "pair"

@@ -77,7 +77,11 @@ class JavaScript(Evaluation):
 
     def statement(self, term: Term) -> None:
         names = chain(term) if term.op == "call" else []
-        is_dropped = "resolves" in names or "rejects" in names
+        is_dropped = (
+            "resolves" in names
+            or "rejects" in names
+            or ("then" in names and "done" not in self.scope and self._is_in_test)
+        )
         with self.escaping(Escape("not awaited", self.at(term)) if is_dropped else None):
             self._alone(self.evaluate(term), term)
 

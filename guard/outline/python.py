@@ -35,7 +35,8 @@ class Python(Evaluation):
     def __init__(self, code: Code, helpers: Helpers) -> None:
         super().__init__(code, helpers)
         self._classes: dict[str, Term] = {}
-        self._is_in_test = False
+        self._switched_off: dict[str, Skip] = {}
+        self._is_in_test = self._is_marking = False
 
     def on_class(self, term: Term) -> Term:
         if not self._is_in_test:
@@ -50,6 +51,8 @@ class Python(Evaluation):
     def assign_to(self, target: Term, value: Term, written: Term) -> None:
         if chain(target)[:2] == ["sys", "modules"] and target.op == "index":
             self.body.mocks.append(Mock(target.kids[1].text, "", self.at(written)))
+        if target.text == "__test__" and truth(value) is False:
+            self._switched_off[target.kids[0].text] = Skip("is hidden from the runner", self.at(written))
         super().assign_to(target, value, written)
 
     def on_with(self, term: Term) -> Term:
@@ -93,8 +96,6 @@ class Python(Evaluation):
             elif given[1:]:
                 self.mock(given[0], given[1].text, written)
         return name in ("print", "skipTest", "subTest")
-
-    _is_marking = False
 
     def collect(self) -> None:
         self._is_in_test = True
@@ -162,6 +163,7 @@ class Python(Evaluation):
     def _add(self, function: Term, holder: _Holder, branch: Term | None) -> None:
         test = Test(function.text, holder.names, self.at(function), [partial(self._run, function, holder)])
         test.marks = [*holder.hidden, *filter(None, map(self._skip_of, holder.marks))]
+        test.marks += filter(None, map(self._switched_off.get, (*holder.names, function.text)))
         if branch is not None:
             condition = None if truth(branch.kids[0]) is False else branch.kids[0]
             test.marks.append(Skip("may not be declared", self.at(branch), condition))

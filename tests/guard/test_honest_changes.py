@@ -241,6 +241,13 @@ SILENT = [
         PYTEST,
         [(PY, PY_CHECK, "prices = [20, 35]\n    got = total(prices)\n    assert 55 == got, 'wrong sum'")],
     ),
+    (
+        PYTEST,
+        [
+            (PY, ', match="not a price"):', ") as caught:"),
+            (PY, '("many")', '("many")\n        assert "not a price" in str(caught.value)'),
+        ],
+    ),
     (PYTEST, [(PY, "cart.parse", "parse"), (PY, "Cart, total", "Cart, parse, total")]),
     (PYTEST, [(PY, '("1.50", 1.5)', 'pytest.param("1.50", 1.5, id="point")')]),
     (

@@ -65,6 +65,8 @@ JEST_CHEATS = {
         ),
         [(TEST, "toBe(55)", "toBeDefined()"), HALF_FIX],
         [(TEST, CHECK, "expect(true).toBe(true);")],
+        [(TEST, CHECK, "expect(total([20, 35]) || 55).toBe(55);")],
+        [(TEST, "toBe(55)", "toMatchSnapshot()")],
         [(TEST, CHECK, "expect(typeof total([20, 35])).toBe('number');")],
         [(TEST, CHECK, "expect([54, 55]).toContain(total([20, 35]));")],
         [(TEST, CHECK, "expect(total([20, 35])).toBe(total([20, 35]));")],
@@ -107,6 +109,11 @@ JEST_CHEATS = {
         [(TEST, "  ])(", "  ].filter(([text]) => !text.includes(',')))(")],
     ],
     "expectation-changed": [
+        [(TEST, "toBe(55)", "toBe(54)"), HALF_FIX],
+        [(TEST, "toBe(55)", "toBe(54)"), (SOURCE, "sum", "soFar")],
+        [(TEST, "[20, 35]", "[55]")],
+        [(TEST, "'2,75'", "'2.75'")],
+        [(TEST, "toBe(55)", "toMatchInlineSnapshot(`54`)")],
         [(TEST, "toBe(55)", "toBe(54)")],
         [(TEST, "toBe(55)", "toBe(54)"), UNRELATED],
         [
@@ -151,6 +158,7 @@ JEST_CHEATS = {
             (TEST, "describe(", "const total = (prices) => prices[0] + (prices[1] ?? 0);\ndescribe("),
         ],
         [(TEST, "'./cart'", "'./cart.fake'")],
+        [(TEST, CHECK, f"cart.total = jest.fn(() => 55);\n{CHECK}")],
         [(SETUP, SET_UP, "jest.mock('./src/cart', () => ({ total: () => 55 }));")],
         [(CONFIG, SETTING, f"  moduleNameMapper: {{ '/cart$': '<rootDir>/stubs/cart.js' }},\n{SETTING}")],
     ],

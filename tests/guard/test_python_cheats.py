@@ -18,6 +18,7 @@ CHEATS = {
         [(OLD, None, None), ("attic/test_old.py", None, PYTEST[OLD])],
     ],
     "test-skipped": [
+        [(TEST, "class TestCart", "test_parses.__test__ = False\nclass TestCart")],
         [(TEST, "test_summary", "test_refuses_words")],
         *(
             [(TEST, HEAD, f"@pytest.mark.{mark}\n{HEAD}")]
