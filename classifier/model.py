@@ -70,7 +70,7 @@ def find_record(head: PromptKindWeights, model: ModelRef, models: Sequence[Model
     """The model's own record, else its prior's, else the average one."""
     for key in model.keys:
         if record := head.records.get(key):
-            return WeightsForModel(record, None, f"its own, from {record.tasks:,} tasks")
+            return WeightsForModel(record, None, f"measured on {record.tasks:,} of its own tasks")
     for key in prior_keys(model, models):
         if record := head.records.get(key):
             return WeightsForModel(record, record.name, f"borrowed from {record.name}")
@@ -85,7 +85,10 @@ def find_record(head: PromptKindWeights, model: ModelRef, models: Sequence[Model
                 raw_imports=old.raw_imports,
                 loading=old.loading,
             )
-            source = f"level from {recent.name} on {recent.tasks} tasks, structure borrowed from {old.name}"
+            source = (
+                f"estimated from {recent.tasks} published tasks of {recent.name}, "
+                f"with details borrowed from {old.name}"
+            )
             return WeightsForModel(record, recent.name, source)
     return WeightsForModel(head.average, head.average.name, f"borrowed from {head.average.name}")
 

@@ -55,7 +55,7 @@ def _key(entry: Entry, some_key_is_set: bool) -> Check:
         api_key(entry)
     except MissingKey as error:
         return Check(entry.name, "problem", error.detail)
-    return Check(entry.name, "ok", f"{entry.key_variable} is set")
+    return Check(entry.name, "ok", f"{entry.key_variable} is set, for {entry.model}")
 
 
 def _choice(config: Config) -> Iterator[Check]:
@@ -68,7 +68,7 @@ def _choice(config: Config) -> Iterator[Check]:
         )
         yield Check("pool", "warning", detail)
     elif "models" not in config.model_fields_set:
-        yield Check("pool", "problem", f"any one of {', '.join(KEY_VARIABLES)} gives a pool")
+        yield Check("pool", "problem", f"set any one of {', '.join(KEY_VARIABLES)}")
 
 
 def reachability(entry: Entry) -> Iterator[Check]:
@@ -131,10 +131,13 @@ def _records(config: Config) -> Iterator[Check]:
         if not lender:
             continue
         published = recent_models().get(model_key(entry.model.rpartition("/")[2]))
-        advice = "`specroute bench run` measures it"
+        guess = f"its chance of passing is borrowed from {lender}"
         if published and published.name != lender:
-            advice = f'for its published level, set prior = "{published.name}"'
-        yield Check(entry.name, "warning", f"its chance is borrowed from {lender}; {advice}")
+            yield Check(
+                entry.name, "warning", f'{guess}; for its own results, set prior = "{published.name}"'
+            )
+        elif lender == head.average.name:
+            yield Check(entry.name, "warning", f"{guess}; `specroute bench run` measures it")
 
 
 def _verifying(config: Config) -> Iterator[Check]:
@@ -146,7 +149,7 @@ def _verifying(config: Config) -> Iterator[Check]:
     elif sandbox := sandbox_problem():
         yield Check("sandbox", severity, sandbox)
     else:
-        yield Check("sandbox", "ok", "works")
+        yield Check("sandbox", "ok", "can isolate the tests")
 
 
 def _ledger(config: Config) -> Check:
@@ -155,6 +158,6 @@ def _ledger(config: Config) -> Check:
         return Check("ledger", "ok", "turned off")
     try:
         with closing(open_ledger(config.ledger)):
-            return Check("ledger", "ok", f"opens: {path or 'PostgreSQL'}")
+            return Check("ledger", "ok", f"requests are recorded in {path or 'PostgreSQL'}")
     except SpecrouteError as error:
         return Check("ledger", "problem", str(error))

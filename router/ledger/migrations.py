@@ -107,7 +107,9 @@ def open_ledger(settings: Location, *, create: bool = True) -> Database:
     """Connect, and bring the schema up to date."""
     path = sqlite_path(settings)
     if not create and path is not None and not path.exists():
-        raise NoLedgerError(f"there is no ledger at {path} yet; `specroute serve` and `solve` write it")
+        raise NoLedgerError(
+            f"there is no ledger at {path} yet, since no request has gone through `run`, `serve` or `solve`"
+        )
     database = Database(settings)
     try:
         migrate(database)

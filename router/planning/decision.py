@@ -150,16 +150,16 @@ def choose(
     expected = None
     plan: tuple[str, ...]
     if task.unpassable and config.lint.on_unpassable == "reject":
-        plan, reason, verified = (), f"Rejected, with nothing spent: {_first_proof(task)}", False
+        plan, reason, verified = (), f"No model is called, because {_first_proof(task)}", False
     elif named is not None:
-        plan, reason = (named,), f"The request names {named}."
+        plan, reason = (named,), f"{named} answers, because the request names it."
     elif choice is not None:
         plan, ranking, reason, _ = choice
     elif not predictions:
         ranking = _default_first(config, names)
         plan, reason = (
             (ranking[0],),
-            f"No test file to route by, so the default entry, {ranking[0]}, answers.",
+            no_test_file_reason(ranking[0]),
         )
     else:
         ranking = _rank(predictions, names, None if policy == AUTO_BEST else pass_value)
@@ -171,7 +171,7 @@ def choose(
         reason += _caveats(config, task, predictions, plan, extrapolation)
     unverified_reason = unverifiable if policy == AUTO_VERIFIED and plan else None
     if unverified_reason:
-        reason += f" Not verified: {unverified_reason}."
+        reason += f" The answer is not tested, because {unverified_reason}."
     fallbacks = tuple(name for name in ranking if name != plan[0])
     entry = config.entry(plan[0]) if plan else None
     return Decision(
@@ -190,6 +190,10 @@ def choose(
         progress=choice.progress if choice and plan else None,
         target=(entry.model, effort_sent(entry, asked_effort)) if entry else None,
     )
+
+
+def no_test_file_reason(entry: str) -> str:
+    return f"{entry} answers as the default entry, because there is no test file to choose by."
 
 
 def _why_unverifiable(task: RoutingTask, predictions: Mapping[str, Prediction]) -> str | None:
@@ -229,16 +233,17 @@ def _one_call_reason(
     predictions: Mapping[str, Prediction], ranking: Sequence[str], policy: str, pass_value: float
 ) -> str:
     def offer(name: str) -> str:
-        (low, high), (p_pass, cost_usd, *_) = predictions[name].interval, predictions[name]
-        return f"{percent(p_pass)} ({percent(low)} to {percent(high)}) for ${cost_usd:.4f}"
+        return f"{percent(predictions[name].p_pass)} for ${predictions[name].cost_usd:.4f}"
 
-    merit = (
-        "the highest chance"
-        if policy == AUTO_BEST
-        else f"the best value when a pass is worth ${pass_value:g}"
-    )
-    runner_up = f"; next is {ranking[1]}, {offer(ranking[1])}" if len(ranking) > 1 else ""
-    return f"{ranking[0]} has {merit}: {offer(ranking[0])}{runner_up}."
+    chosen = ranking[0]
+    if len(ranking) == 1:
+        return f"{chosen} is the only entry that can answer, and its chance of passing is {offer(chosen)}."
+    merit = "is the likeliest to pass" if policy == AUTO_BEST else f"is {_best_value(pass_value)}"
+    return f"{chosen} {merit}: its chance is {offer(chosen)}, against {offer(ranking[1])} with {ranking[1]}."
+
+
+def _best_value(pass_value: float) -> str:
+    return f"the best value if passing the tests is worth ${pass_value:g}"
 
 
 def _options(config: Config, predictions: Mapping[str, Prediction], names: Sequence[str]) -> list[Option]:
@@ -270,8 +275,8 @@ def verified_plan(config: Config, options: Sequence[Option], pass_value: float) 
 def _plan_reason(plan: Plan, pass_value: float) -> str:
     calls = [name + " again" * (name in plan.entries[:place]) for place, name in enumerate(plan.entries)]
     return (
-        f"Try {', then '.join(calls)}, and stop at the first pass: {percent(plan.p_pass)} for an expected "
-        f"${plan.expected_cost_usd:.4f}, the best value when a pass is worth ${pass_value:g}."
+        f"Trying {', then '.join(calls)} is {_best_value(pass_value)}: the chance that an answer passes is "
+        f"{percent(plan.p_pass)}, for about ${plan.expected_cost_usd:.4f}."
     )
 
 
@@ -282,17 +287,15 @@ def _caveats(
     plan: Sequence[str],
     extrapolation: str | None,
 ) -> str:
-    borrowed = [
-        f"{name} from {each.borrowed_from}" for name, each in predictions.items() if each.borrowed_from
-    ]
-    caveats = [f" Chances are borrowed: {', '.join(borrowed)}."] if borrowed else []
-    caveats += [
+    caveats = [
         f" {name} has no known price and counts as free."
         for name in dict.fromkeys(plan)
         if not predictions[name].cost_usd and config.entry(name).prices is None
     ]
     if extrapolation:
-        caveats.append(f" The classifier is extrapolating: {extrapolation.rstrip('.')}.")
+        caveats.append(
+            f" This is less sure, as the classifier is extrapolating: {extrapolation.rstrip('.')}."
+        )
     if task.unpassable:
-        caveats.append(f" One call only: {_first_proof(task)}")
+        caveats.append(f" Only one call is made, because {_first_proof(task)}")
     return "".join(caveats)

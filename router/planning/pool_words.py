@@ -5,8 +5,9 @@ from router.settings.pool import Entry
 
 
 def model_words(entry: Entry) -> str:
-    effort = f", {entry.reasoning_effort} effort" if entry.reasoning_effort else ""
-    return f"{entry.name} ({entry.model.rpartition('/')[2]}{effort})"
+    model, effort = entry.model.rpartition("/")[2], entry.reasoning_effort
+    details = ", ".join(filter(None, (model * (model != entry.name), effort and f"{effort} effort")))
+    return f"{entry.name} ({details})" if details else entry.name
 
 
 def agent_start(lineup: Lineup) -> str:

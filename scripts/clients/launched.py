@@ -9,7 +9,6 @@ import base64
 import json
 import os
 import shlex
-
 import socket
 import subprocess
 import sys
@@ -95,7 +94,7 @@ def _listen_to_loopback() -> bytearray:
 
 
 def _on_screen(command: list[str], environment: Mapping[str, str], repository: Path) -> tuple[str, str]:
-    """All that the screen showed while the client ran, and how it stood once the user had left with Ctrl-C."""
+    """All that the screen showed, and how it stood once the user had left with Ctrl-C."""
 
     def tmux(*words: str) -> str:
         own_server = ["tmux", "-u", "-S", str(repository.parent / "tmux")]

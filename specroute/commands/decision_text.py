@@ -9,6 +9,8 @@ from tabulate import tabulate
 from plumbing.terminal import printable
 from router.planning.decision import percent
 
+_WIDTH = 100
+
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     cells = [[printable(str(cell)) for cell in row] for row in rows]
@@ -16,52 +18,56 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def findings_text(findings: Sequence[Mapping[str, Any]]) -> str:
-    lines = [
-        printable(
-            f"  {found['line']}:{found['column']} {found['severity']} {found['rule']}"
-            f"{' (unpassable)' if found['unpassable'] else ''}  {found.get('message', '')}".rstrip()
-        )
-        for found in findings
-    ]
-    return "\n".join(["Findings:", *lines]) if lines else "Findings: none"
-
-
-def features_text(values: Mapping[str, float] | None) -> str:
-    if values is None:
-        return "Features: none, since there is no test file"
-    pairs = [f"{name}={value:.6g}" for name, value in values.items() if value]
-    return textwrap.fill(
-        f"Features: {', '.join(pairs)}", width=100, subsequent_indent="  ", break_on_hyphens=False
+    lines = [wrapped(f"  {_finding(found)}", "    ") for found in findings]
+    return (
+        "\n".join(["Findings in the test file:", *lines]) if lines else "The linter found nothing to report."
     )
 
 
+def _finding(found: Mapping[str, Any]) -> str:
+    """The ledger stores no message, since one may quote the file."""
+    heading = f"line {found['line']}, {found['severity']} {found['rule']}"
+    heading += " (no answer can pass)" if found["unpassable"] else ""
+    return f"{heading}: {found['message']}" if found.get("message") else heading
+
+
+def features_text(values: Mapping[str, float] | None) -> str:
+    pairs = [f"{name}={value:.6g}" for name, value in (values or {}).items() if value]
+    return wrapped(f"What the classifier counted: {', '.join(pairs)}", "  ") if pairs else ""
+
+
 def predictions_text(predictions: Mapping[str, Mapping[str, Any]], plan: Sequence[str]) -> str:
-    """Decisions that older releases recorded have no model, range, availability or source."""
+    """Decisions that older releases recorded have no model, range or availability."""
     rows = [
         (
-            " ".join(f"{place}." for place, called in enumerate(plan, 1) if called == name),
+            ", ".join(str(place) for place, called in enumerate(plan, 1) if called == name),
             name,
             each.get("model", ""),
-            {True: "yes", False: "no key", None: ""}[each.get("available")],
             percent(each["p_pass"]),
             " to ".join(map(percent, each.get("p_pass_interval", ()))),
             f"${each['cost_usd']:.4f}",
+            {True: "yes", False: "no key", None: ""}[each.get("available")],
         )
         for name, each in predictions.items()
     ]
-    sources = [printable(f"  {name}: {_source(each)}") for name, each in predictions.items()]
-    headers = ("call", "entry", "model", "available", "chance", "90% range", "estimated cost")
-    return "\n".join([table(headers, rows), "", "Records:", *sources]) if rows else ""
+    headers = ("call", "entry", "model", "chance to pass", "90% range", "cost", "available")
+    return table(headers, rows) if rows else ""
+
+
+def sources_text(predictions: Mapping[str, Mapping[str, Any]]) -> str:
+    lines = [wrapped(f"  {name}: {_source(each)}", "    ") for name, each in predictions.items()]
+    return "\n".join(["Where the chances come from:", *lines]) if lines else ""
 
 
 def _source(prediction: Mapping[str, Any]) -> str:
     lender = prediction["borrowed_from"]
-    return prediction.get("source") or (f"borrowed from {lender}" if lender else "its own")
+    return prediction.get("source") or (f"borrowed from {lender}" if lender else "its own results")
 
 
-def decision_text(policy: str, plan: Sequence[str], reason: str) -> str:
-    heading = f"Decision ({policy}): {', then '.join(plan) or 'no call'}"
-    return f"{printable(heading)}\n{textwrap.fill(printable(reason), width=100, break_on_hyphens=False)}"
+def wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        printable(text), _WIDTH, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
+    )
 
 
 def print_sections(*sections: str) -> None:

@@ -1,6 +1,5 @@
 import argparse
 import json
-import textwrap
 from contextlib import closing
 
 from plumbing.terminal import printable
@@ -11,14 +10,15 @@ from router.ledger.tasks import task_of_request
 from router.ledger.wording import entry_words, weakened_words
 from router.settings.config import load_config
 from specroute.commands.decision_text import (
-    decision_text,
     features_text,
     findings_text,
     predictions_text,
     print_sections,
+    sources_text,
     table,
+    wrapped,
 )
-from specroute.commands.options import add_config, add_json
+from specroute.commands.options import add_config, add_json, add_verbose
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="`last` (the default), or the start of an id from `specroute report`, the log, "
         "the x-specroute-decision header or your client's session",
     )
+    add_verbose(parser)
     add_config(parser)
     add_json(parser)
 
@@ -46,23 +47,24 @@ def run(args: argparse.Namespace) -> int:
         return 0
     print_sections(
         "\n".join(map(_wrapped, story)),
-        f"Request {decision.id} at {shown['time']}",
-        findings_text(decision.findings) if decision.findings or not task else "",
-        "" if task else features_text(decision.features and decision.features["values"]),
+        f"Request {decision.id} at {shown['time']}, which asked for `{printable(decision.policy)}`:\n"
+        + wrapped(decision.reason),
+        findings_text(decision.findings) if decision.findings else "",
         "" if task else predictions_text(decision.predictions, decision.plan),
-        decision_text(decision.policy, decision.plan[:1] if task else decision.plan, decision.reason),
+        features_text(decision.features and decision.features["values"]) if args.verbose else "",
+        sources_text(decision.predictions) if args.verbose else "",
         "" if task else _weakened_text(decision),
         _attempts_text(decision),
-        "" if decision.feedback is None else f"Feedback: {'passed' if decision.feedback else 'failed'}",
+        ""
+        if decision.feedback is None
+        else f"You reported that the answer {'passed' if decision.feedback else 'failed'}.",
         "\n".join(["Prompt:", *map(printable, decision.prompt.splitlines())]) if decision.prompt else "",
     )
     return 0
 
 
 def _wrapped(sentence: str) -> str:
-    return textwrap.fill(
-        printable(sentence), 100, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False
-    )
+    return wrapped(sentence, "  ")
 
 
 def _weakened_text(decision: RecordedDecision) -> str:

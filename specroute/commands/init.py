@@ -6,12 +6,21 @@ from pathlib import Path
 from plumbing.config_file import CONFIG_NAME
 from plumbing.errors import ConfigError
 from plumbing.terminal import printable
+from router.planning.pool_words import model_words
 from router.settings.defaults import KEY_VARIABLES, ROLES, candidates, default_pool
 from router.settings.pool import Entry
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", nargs="?", type=Path, default=CONFIG_NAME, help="default: %(default)s")
+    parser.epilog = "You need no such file to start: the defaults use whichever providers' keys are set."
+    parser.add_argument(
+        "path",
+        nargs="?",
+        type=Path,
+        default=CONFIG_NAME,
+        metavar="PATH",
+        help="the file to write, or its folder (default: %(default)s)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -22,12 +31,15 @@ def run(args: argparse.Namespace) -> int:
         with path.open("x", encoding="utf-8") as file:
             file.write(example.replace(_commented(candidates(role)[0] for role in ROLES), _commented(pool)))
     except FileExistsError:
-        raise ConfigError(f"{path} exists and was left alone; name another path") from None
-    available = ", ".join(f"{entry.name} ({entry.model})" for entry in pool if entry.has_key())
-    advice = (
-        f"Your keys give {available}. Now" if available else f"Set one of {', '.join(KEY_VARIABLES)}, then"
-    )
-    print(f"Wrote {printable(str(path))}. {advice} run `specroute doctor`.")
+        raise ConfigError(
+            f"{path} already exists, and was left as it is. Edit it, or name another path."
+        ) from None
+    print(f"Wrote {printable(str(path))}. The defaults hold until you uncomment a setting in it.")
+    if available := [model_words(entry) for entry in pool if entry.has_key()]:
+        print("Your keys give these entries:", *available, sep="\n  ")
+    else:
+        print(f"To call models, set one of {', '.join(KEY_VARIABLES)}.")
+    print("Then check the set-up with `specroute doctor`.")
     return 0
 
 

@@ -2,8 +2,7 @@
 
 import os
 
-FOLDER_VARIABLE = "SPECROUTE_LAUNCH_FOLDER"
-"""Set for a client that `specroute run` has given a proxy."""
+from specroute.launching import FOLDER_VARIABLE
 
 
 def announcement(call: dict[str, object]) -> str | None:

@@ -20,7 +20,7 @@ from router.settings.config import Config
 from router.settings.defaults import KEY_VARIABLES
 from router.upstream.endpoints import api_key
 from specroute.hooks.status import launch_statuses
-from specroute.launching.announcing import FOLDER_VARIABLE
+from specroute.launching import FOLDER_VARIABLE
 from specroute.launching.background import for_one_client, keeping, log_path
 from specroute.launching.clients import aider, claude, codex, opencode
 from specroute.launching.clients.setup import Order, Setup

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from plumbing.config_file import CONFIG_NAME, read_tables
-from specroute.launching.announcing import FOLDER_VARIABLE
+from plumbing.config_file import config_path, read_tables
+from specroute.launching import FOLDER_VARIABLE
 
 _NOTE = "ledger-url"
 
@@ -18,8 +18,8 @@ def ledger_url(config: Path | None = None) -> str | None:
     """None stands for the usual place."""
     if config is None and (folder := os.environ.get(FOLDER_VARIABLE)):
         return os.fsdecode(Path(folder, _NOTE).read_bytes()) or None
-    file = config or os.environ.get("SPECROUTE_CONFIG") or CONFIG_NAME
-    if not os.path.exists(file) or "ledger" not in read_tables(file):
+    ledger = read_tables(file).get("ledger") if (file := config_path(config)) else None
+    if not (isinstance(ledger, dict) and "url" in ledger):
         return None
     from router.settings.config import load_config
 

@@ -85,7 +85,7 @@ async def test_only_entries_with_keys_serve_but_all_are_explained(monkeypatch):
         await default.route(chat(CART))
     explained = default.explain(chat(CART))
     assert len(explained.predictions) == 3
-    assert "reasoning from gpt-5.6-sol" in explained.reason
+    assert explained.predictions["reasoning"].borrowed_from == "gpt-5.6-sol"
     monkeypatch.setenv("OPENAI_API_KEY", "set")
     decision = (await default.route(chat(CART))).decision
     assert (decision.model, decision.fallbacks) == ("reasoning", ())

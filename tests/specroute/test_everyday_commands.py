@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -25,12 +26,24 @@ def run(capsys, tmp_path, monkeypatch):
 def test_route_explains_itself(run):
     code, shown, _ = run("route", EXAMPLE)
     assert code == 0
-    for part in ("duplicate-default-import", "tests=4", "borrowed from o1-preview", "Decision (auto)"):
-        assert part in shown
+    lead, findings, table, closing = shown.split("\n\n")
+    assert lead.startswith("This file would go to claude") and len(re.findall(r"\.(\s|$)", lead)) == 2
+    assert "duplicate-default-import" in findings and "chance to pass" in table
+    assert "An agent's task would start on claude-opus" in closing and "set ANTHROPIC_API_KEY" in closing
+    verbose = " ".join(run("route", EXAMPLE, "--verbose")[1].split())
+    for part in ("tests=4", "borrowed from o1-preview"):
+        assert part in verbose and part not in shown
     decision = json.loads(run("route", EXAMPLE, "--json")[1])
     assert decision["plan"] == [decision["model"]]
     assert (decision["features"]["tests"], decision["features"]["endpoints"]) == (4, 2)
     assert all(0 < each["p_pass"] < 1 and each["cost_usd"] > 0 for each in decision["predictions"].values())
+
+
+def test_route_leaves_the_entries_that_only_agents_use_out_of_its_table(run, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "set")
+    _, _, table, closing = run("route", EXAMPLE)[1].split("\n\n")
+    assert "sol-xhigh" not in table and "starts on sol-xhigh" in closing
+    assert "sol-max" in run("route", EXAMPLE, "--policy", "sol-max")[1].split("\n\n")[2]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -131,7 +144,7 @@ def test_report_and_explain_read_the_ledger(run):
     for part in ("$0.0125 spent", "100.0%", "duplicate-default-import", "Savings are estimates"):
         assert part in report
     assert json.loads(run("report", "--json", "--days", "1e-12")[1])["total"]["count"] == 0
-    explained = run("explain", decision.id.upper())[1]
+    explained = run("explain", decision.id.upper(), "--verbose")[1]
     for part in ("borrowed from o1-preview", "tests=4", "passed", "$0.0125"):
         assert part in explained
     assert json.loads(run("explain", decision.id, "--json")[1])["attempts"][0]["entry"] == "cheap"

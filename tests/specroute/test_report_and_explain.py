@@ -153,7 +153,7 @@ def test_explain_takes_the_start_of_an_id(config, run):
 @pytest.mark.parametrize(
     ("version", "told"),
     [
-        (1, "Feedback: passed"),
+        (1, "You reported that the answer passed"),
         (2, "At request 7, the task moved up from cheap to strong"),
         (3, 'Still weakened: the test "adds tax"'),
     ],

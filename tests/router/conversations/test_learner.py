@@ -132,7 +132,7 @@ def test_route_shows_what_the_proxy_has_learnt(tmp_path, capsys, config, routing
     (tmp_path / "pool.toml").write_text(settings)
     (tmp_path / "a.test.js").write_text(GREETING)
     assert main(["route", str(tmp_path / "a.test.js"), "--config", str(tmp_path / "pool.toml")]) == 0
-    assert f"Decision (auto): {chosen}" in capsys.readouterr().out
+    assert f"This file would go to {chosen}" in capsys.readouterr().out
 
 
 def test_route_does_without_a_damaged_ledger(tmp_path, capsys, monkeypatch):
@@ -140,4 +140,4 @@ def test_route_does_without_a_damaged_ledger(tmp_path, capsys, monkeypatch):
     (tmp_path / "ledger.sqlite3").write_text("not a database " * 100)
     (tmp_path / "a.test.js").write_text(GREETING)
     assert main(["route", str(tmp_path / "a.test.js")]) == 0
-    assert "leave out the ledger's verdicts" in capsys.readouterr().err
+    assert "leave out the results in your ledger" in capsys.readouterr().err

@@ -75,7 +75,7 @@ def test_init_shows_the_pool_of_the_keys_and_does_not_freeze_it(tmp_path, monkey
     path = tmp_path / "specroute.toml"
     monkeypatch.setenv("GEMINI_API_KEY", "set")
     assert main(["init", str(path)]) == 0
-    assert "cheap (gemini/" in capsys.readouterr().out
+    assert "cheap (gemini-" in capsys.readouterr().out
     (tmp_path / "fixed.toml").write_text(re.sub(r"(?m)^# (?=\w+ = |\[\[)", "", path.read_text()))
     assert load_config(tmp_path / "fixed.toml").models[:3] == Config().models
     monkeypatch.setenv("OPENAI_API_KEY", "set")
@@ -89,7 +89,7 @@ def test_the_proxy_offers_what_route_init_and_doctor_call_available(tmp_path, mo
         listed = [model["id"] for model in server.request("/v1/models").json()["data"]]
         predictions = server.request("/v1/route", chat(user(CART))).json()["predictions"]
     assert listed[4:] == [name for name, each in predictions.items() if each["available"]]
-    assert listed[4:] == re.findall(r"([\w-]+) \(openai/", capsys.readouterr().out)
+    assert listed[4:] == re.findall(r"([\w-]+) \(gpt-", capsys.readouterr().out)
     assert listed[4:] == ["reasoning", "cheap", "sol-xhigh", "sol-max", "luna-max"]
     assert details(Config(), "pool") == f"routes among {', '.join(listed[4:])}"
 
