@@ -11,38 +11,51 @@ from plumbing.arguments import Parser, asks_for_json
 from plumbing.exiting import exit_code_of
 
 COMMANDS = {
-    "audit": "show the cost and the test results in your Claude Code and Codex logs; needs no key",
-    "guard": "check that a change did not delete, skip, weaken or game the tests; needs no key",
-    "install": "guard the tests in Claude Code, Codex or opencode; needs no key",
+    "audit": "show costs and test results from Claude Code's and Codex's logs",
+    "install": "guard the tests in Claude Code, Codex or opencode",
+    "run": "start Claude Code, Codex, opencode or aider, routed and guarded",
+    "guard": "check that a change did not delete, skip, weaken or game a test",
+    "route": "say which model a test file would go to, and why",
+    "report": "show what was spent and saved, and how recent tasks ended",
+    "explain": "tell the story of one task: its models, its moves and its cost",
+    "doctor": "check your keys, your models and this machine",
+    "init": "write a specroute.toml that explains each setting",
+    "trust": "let the specroute.toml in this folder use its risky settings",
+    "serve": "run the proxy, for any client of OpenAI's or Anthropic's API",
+    "solve": "have models change the code until its tests pass",
+    "verify": "run a test file on a model's answer, in a sandbox",
+    "eval": "replay recorded results, to compare what policies pass and cost",
+    "bench": "measure your own models, and repeat the published studies",
+    "train": "fit the classifier that predicts passes to your own results",
     "uninstall": "take specroute out of a client's settings",
-    "hook": "answer one hook call of a client, which `install` sets up",
-    "route": "explain which model a test file would go to; needs no key",
-    "serve": "run the OpenAI-compatible proxy",
-    "run": "start Claude Code, Codex, opencode or aider, with routing and the guard set up",
-    "status": "print one line for Claude Code's status bar: model, tests, cost and tampering",
-    "verify": "run a test file on an answer, in a sandbox",
-    "solve": "change the code until its tests pass, and show the diff",
-    "train": "train a classifier on outcomes or on the ledger",
-    "eval": "replay recorded outcomes through the router",
-    "report": "show spend, pass rates and findings from the ledger",
-    "explain": "show one recorded decision",
-    "init": "write a commented configuration",
-    "trust": "allow the configuration in this folder to use its risky settings",
-    "doctor": "check keys, models, Node and the sandbox",
-    "bench": "measure your own pool and repeat the studies",
+    "status": "print the line for Claude Code's status bar",
+    "hook": "answer a client's hook call; `install` and `run` set this up",
 }
 BENCH_COMMANDS = {
-    "run": "run suites against pool entries and log the results",
-    "import": "join a WebApp1K checkout with the leaderboard's results",
+    "run": "have your models answer suites of tests, and log the results",
+    "report": "show a run's pass rates (pass@k), kinds of error and prompt variants",
     "harvest": "make a suite of your own tests, with their modules hidden",
-    "compose": "build combined tasks from single ones",
-    "report": "pass@k, error types and prompt variants of a run",
-    "gap": "the reasoning gap between single and combined tasks",
-    "relax": "count failures that pass once one test statement is relaxed",
-    "gsm": "the Compositional GSM probe",
     "effort": "compare one model at several reasoning efforts",
-    "rules": "each lint rule's evidence in recorded outcomes",
+    "import": "join a WebApp1K checkout with the leaderboard's results",
+    "compose": "build harder tasks by combining single ones",
+    "gap": "show how much worse each model does on combined tasks than on single ones",
+    "relax": "count the failures that pass once one statement of the test is relaxed",
+    "gsm": "measure the same gap on chained maths problems (Compositional GSM)",
+    "rules": "show how each lint rule's findings go with failures in recorded results",
 }
+_DESCRIPTION = """\
+specroute picks the model for a coding agent's task, and checks that green is
+real. It moves to a stronger model when the tests stay red, and it stops the
+agent from weakening them. It reads JavaScript, TypeScript and Python tests."""
+_EPILOG = """\
+Start with these. They need no API key:
+  specroute audit           see what your agents have cost, and how they did
+  specroute install claude  guard your tests from now on
+  specroute run claude      guard one session, and route it too if a key is set
+  lint-prompt FILE          find what would mislead a model in a test file
+
+`specroute COMMAND --help` lists a command's options.
+Exit codes: 0 fine, 1 findings or failed tests, 2 could not do the job."""
 
 
 class _Version(argparse.Action):
@@ -56,9 +69,11 @@ class _Version(argparse.Action):
 def _add_commands(
     parser: argparse.ArgumentParser, commands: Mapping[str, str], words: Sequence[str], prefix: str = ""
 ) -> None:
-    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in commands.items():
-        subparser = subparsers.add_parser(name, help=summary, description=summary[0].upper() + summary[1:])
+        subparser = subparsers.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
         if name not in words[:1]:
             continue
         if name == "bench":
@@ -73,8 +88,9 @@ def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
     """Build a parser that lists every command and knows the options of the one that `words` name."""
     parser = Parser(
         prog="specroute",
-        description="Lint a JavaScript test file, route it to a model, and verify the answer.",
-        epilog="Exit codes: 0 fine, 1 findings or failed tests, 2 could not do the job.",
+        description=_DESCRIPTION,
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     _add_commands(parser, COMMANDS, words)
@@ -83,7 +99,9 @@ def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
 
 def _parse(words: list[str]) -> argparse.Namespace:
     parser = build_parser(words)
-    if words[:1] != ["run"]:
+    if not words:
+        parser.exit(2, parser.format_help())
+    if words[0] != "run":
         return parser.parse_args(words)
     own = list(takewhile("--".__ne__, words))
     args, unknown = parser.parse_known_args(own)

@@ -12,7 +12,7 @@ from router.conversations.turn import Turn
 from router.dialects.encoding import Json
 from router.dialects.registry import DIALECTS
 from router.ledger.task_report import JUDGED_RESULTS
-from router.planning.decision import Choice, Decision, Forecast
+from router.planning.decision import Choice, Decision, Forecast, no_test_file_reason
 from router.planning.lineup import Lineup
 from router.planning.predictions import Prediction
 from router.planning.progress import PolicyState, Progress, Target
@@ -59,7 +59,7 @@ def choice_by_part(policy: str, lineup: Lineup, fitting: Sequence[Entry]) -> Cho
         reason = f"{wanted[0]} answers, because it is the strongest entry."
     else:
         wanted = (lineup.strong.name,)
-        reason = f"No test file to route by, so the default entry, {wanted[0]}, answers."
+        reason = no_test_file_reason(wanted[0])
     first, fallbacks, excuse = _line_of_call(lineup, wanted, frozenset(entry.name for entry in fitting))
     return Choice((first,), fallbacks, reason + excuse)
 

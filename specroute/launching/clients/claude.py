@@ -1,7 +1,6 @@
 """Claude Code takes one more file of settings, which outranks the user's and adds to their hooks."""
 
 import json
-import os
 import shlex
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from plumbing.errors import SpecrouteError
 from plumbing.files import read_text
 from router.settings.pool import AUTO, AUTO_BEST, AUTO_CHEAP
+from specroute.hooks.installing import settings_path
 from specroute.hooks.settings import command_line, hook_settings
 from specroute.launching.clients.setup import Order, Setup, calls_specroute, read_object, take_option
 from specroute.launching.connection import Connection
@@ -76,7 +76,7 @@ def _given_settings(value: str) -> dict[str, Any]:
 def _saved_settings(arguments: list[str]) -> list[dict[str, Any]]:
     """From the lowest rank to the highest."""
     files = {
-        "user": Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json"),
+        "user": settings_path("claude", for_project=False),
         "project": Path(".claude/settings.json"),
         "local": Path(".claude/settings.local.json"),
     }

@@ -2,17 +2,16 @@
 
 import hashlib
 import json
-import os
 import re
 import subprocess
 import tomllib
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from plumbing.errors import SpecrouteError
 from plumbing.files import read_text
 from router.settings.pool import AUTO, AUTO_BEST, AUTO_CHEAP
+from specroute.hooks.installing import settings_path
 from specroute.hooks.settings import hook_settings
 from specroute.launching.clients.setup import Order, Setup, calls_specroute, read_object, take_option
 from specroute.launching.connection import KEY_VARIABLE, Connection, Pool
@@ -85,16 +84,26 @@ def _catalog(program: str, pool: Pool) -> list[dict[str, Any]]:
 
 
 def _has_the_hook() -> bool:
-    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    """An installed hook runs, and so counts, only once the user has approved it."""
+    home = settings_path("codex", for_project=False).parent
+    hooks = _read_config(home).get("hooks")
+    approved = hooks.get("state", ()) if isinstance(hooks, dict) else ()
     upwards = [Path.cwd(), *Path.cwd().parents]
     depth = next((place for place, folder in enumerate(upwards) if (folder / ".git").exists()), 0)
     for folder in (home, *(folder / ".codex" for folder in upwards[: depth + 1])):
-        settings = [read_object(folder / "hooks.json")]
-        with suppress(SpecrouteError, OSError, ValueError):
-            settings.append(tomllib.loads(read_text(folder / "config.toml")))
-        if calls_specroute(settings, "hook"):
+        is_approved = any(Path(key).parent.resolve() == folder.resolve() for key in approved)
+        if is_approved and calls_specroute(
+            [read_object(folder / "hooks.json"), _read_config(folder)], "hook"
+        ):
             return True
     return False
+
+
+def _read_config(folder: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(folder / "config.toml"))
+    except (SpecrouteError, OSError, ValueError):
+        return {}
 
 
 def _hooks() -> dict[str, Any]:

@@ -9,6 +9,7 @@ import json5
 
 from plumbing.errors import SpecrouteError
 from router.settings.pool import AUTO, AUTO_CHEAP
+from specroute.hooks.installing import settings_path
 from specroute.hooks.settings import opencode_plugin, program
 from specroute.launching.clients.setup import Order, Setup
 from specroute.launching.connection import KEY_VARIABLE, Connection
@@ -60,7 +61,7 @@ def _provider(connection: Connection) -> dict[str, Any]:
 
 
 def _has_the_plugin() -> bool:
-    own = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
+    own = settings_path("opencode", for_project=False).parents[1]
     folders = [own, *(folder / ".opencode" for folder in (Path.cwd(), *Path.cwd().parents))]
     return any(
         (folder / kind / "specroute.js").exists() for folder in folders for kind in ("plugin", "plugins")
