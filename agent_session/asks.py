@@ -50,12 +50,15 @@ def named_tests(words: str) -> frozenset[str]:
 
 
 def asks_for_passing_tests(words: str) -> bool:
-    return any(map(_wants_a_pass, clauses(words)))
+    return bool(_TEST_WORD.search(_prose(words).lower())) and any(map(_wants_a_pass, clauses(words)))
 
 
 def opens_with_passing_tests(words: str) -> bool:
     """Passing tests are the task itself, and no afterthought as in "use tabs, and keep tests green"."""
-    opening = clauses(words.lstrip()[:_MAX_OPENING])[0]
+    start = words.lstrip()[:_MAX_OPENING]
+    if not _TEST_WORD.search(_prose(start).lower()):
+        return False
+    opening = clauses(start)[0]
     return _wants_a_pass(opening if opening.startswith("run ") else re.split(r", | and ", opening)[0])
 
 

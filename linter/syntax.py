@@ -49,7 +49,7 @@ class Syntax:
 
     def errors(self) -> Iterator[Node]:
         """The outermost places that did not parse, in source order."""
-        pending = [self.root]
+        pending = [self.root] if self.root.has_error else []
         while pending:
             node = pending.pop()
             broken = [] if node.is_error else [child for child in node.children if child.has_error]

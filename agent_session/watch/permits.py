@@ -81,7 +81,8 @@ def read_permit(words: str, earlier: Permit, last_reply: str) -> Permit:
         question = last_reply[-400:] if "?" in last_reply[-200:] else ""
         words = "\n".join([earlier.words, question, words])
     kinds: frozenset[str] = frozenset()
-    for clause in filter(_MENTIONS_A_TEST.search, asks.clauses(words)):
+    clauses = asks.clauses(words) if _MENTIONS_A_TEST.search(words.lower()) else ()
+    for clause in filter(_MENTIONS_A_TEST.search, clauses):
         for allowed, pattern in _PERMITS.items():
             if (found := pattern.search(clause)) and not _NEGATION.search(clause[: found.start()][-60:]):
                 kinds |= allowed

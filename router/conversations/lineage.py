@@ -12,7 +12,7 @@ import msgspec
 
 from plumbing.digest import digest
 from router.conversations.history import History
-from router.dialects.encoding import dumps, loads
+from router.dialects.encoding import dumps
 from router.ledger.recorder import Recorder
 from router.planning.progress import PolicyState
 from router.policies import auto
@@ -179,7 +179,7 @@ class Lineages:
 @lru_cache(maxsize=512)
 def _parsed(stored: str, kind: Any) -> Any:
     try:
-        return msgspec.convert(loads(stored), kind)
+        return msgspec.json.decode(stored, type=kind)
     except ValueError:  # a replica of another release wrote it
         return None
 

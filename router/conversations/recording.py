@@ -1,12 +1,14 @@
 """Tell the ledger which task a request belongs to, and how that task stands."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from agent_session.events import TestRun
 from plumbing.digest import digest
 from router.conversations.history import History
 from router.conversations.lineage import Lineage, session_id
 from router.ledger.task_report import Episode, Move, Role, TaskReport, TestState, WeakenedFile
+from router.planning import progress
 from router.planning.lineup import Lineup
 from router.planning.progress import PolicyState
 from router.settings.efforts import effort_sent
@@ -30,14 +32,19 @@ def report_task(
     if key is None or not activity.edits_files:
         return TaskReport(session, key, role, weakened=weakened)
     run = activity.test_runs[-1] if len(activity.test_runs) > activity.runs_before_task else None
-    task, episodes, moves, ended, named = f"{key}-{activity.tasks}", [], [], None, None
+    task, ended, named = f"{key}-{activity.tasks}", None, None
+    episodes: Sequence[Episode] = ()
+    moves: Sequence[Move] = ()
     if followed:
         state, lineup = followed
         task, named = f"{key}-{state.task}", min(state.tests, default=None)
-        episodes, moves = _episodes(state, state.task, lineup), _moves(state, lineup) if state.moves else []
+        episodes, moves = (
+            _episodes(state.episodes, state.task, lineup),
+            _moves(state.moves, state.task, lineup),
+        )
         if state.began == history.turn and activity.runs_before_task:
             last = activity.test_runs[activity.runs_before_task - 1]
-            if earlier := _episodes(state, state.task - 1, lineup):
+            if earlier := _episodes(state.episodes, state.task - 1, lineup):
                 tests = _test_state(last, False)
                 ended = TaskReport(
                     session,
@@ -87,16 +94,19 @@ def _test_state(run: TestRun, edited_since: bool) -> TestState:
     return "stale" if edited_since or run.doubt else "green"
 
 
-def _episodes(state: PolicyState, task: int, lineup: Lineup) -> list[Episode]:
-    return [
+@lru_cache(maxsize=256)
+@lru_cache(maxsize=256)
+def _episodes(episodes: tuple[progress.Episode, ...], task: int, lineup: Lineup) -> tuple[Episode, ...]:
+    return tuple(
         Episode(each.number, each.entry, _effort(lineup, each.entry), lineup.rung(each.entry), each.result)
-        for each in state.episodes
+        for each in episodes
         if each.task == task
-    ]
+    )
 
 
-def _moves(state: PolicyState, lineup: Lineup) -> list[Move]:
-    return [
+@lru_cache(maxsize=256)
+def _moves(moves: tuple[progress.Move, ...], task: int, lineup: Lineup) -> tuple[Move, ...]:
+    return tuple(
         Move(
             number,
             move.source,
@@ -108,8 +118,8 @@ def _moves(state: PolicyState, lineup: Lineup) -> list[Move]:
             _effort(lineup, move.source),
             _effort(lineup, move.target),
         )
-        for number, move in enumerate(move for move in state.moves if move.task == state.task)
-    ]
+        for number, move in enumerate(move for move in moves if move.task == task)
+    )
 
 
 def _effort(lineup: Lineup, name: str) -> str | None:

@@ -1,5 +1,7 @@
 """The test files that a conversation has shown: which one it is about, and how their passages are edited."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from agent_session.events import FileSeen
@@ -23,9 +25,14 @@ class TextEdit(NamedTuple):
         return "\n".join([edited, "", *added]) if added else edited
 
 
-class _Candidate(NamedTuple):
+@dataclass
+class _Candidate:
     file: LintedFile
-    is_sample: bool
+    seen: FileSeen
+
+    @cached_property
+    def is_sample(self) -> bool:
+        return is_introduced_as_example(self.seen.passage.text, self.seen.file.start)
 
 
 class ShownFiles:
@@ -98,15 +105,15 @@ class ShownFiles:
             self._whole_paths.add(file.path)
         name = file_name(file.path or "")
         known = self._candidates.get(name)
-        is_sample = is_introduced_as_example(seen.passage.text, seen.file.start)
-        candidate = _Candidate(file, is_sample)
+        candidate = _Candidate(file, seen)
         is_reread = known and file.path and same_path(file.path, known.file.path or "")
         if known is None or is_reread or self._rank(candidate) > self._rank(known):
             self._candidates[name] = candidate
         self._choose()
 
     def _choose(self) -> None:
-        self.subject = max(self._candidates.values(), key=self._rank).file
+        first, *rivals = self._candidates.values()
+        self.subject = (max(first, *rivals, key=self._rank) if rivals else first).file
 
     def _rank(self, candidate: _Candidate) -> tuple[bool, ...]:
         """Prefer a file that comes with a target, then one that the user names, then the first whole one."""

@@ -10,6 +10,8 @@ from router.dialects.encoding import text_of
 
 _CACHED_CHARACTERS = 48_000_000
 _ITEM_OVERHEAD = 1000
+# A short conversation takes far more memory than its text, and is quick to read again.
+_LEAST_SIZE = _CACHED_CHARACTERS // 256
 _WITH_ONE_OPENING = 8
 _OPENING_CHARACTERS = 400
 
@@ -23,19 +25,30 @@ class ConversationStore:
     def take(self, key: Hashable, head: Head, items: list[Any]) -> Conversation | None:
         """One that has read the start of `items`. It belongs to the caller until it is put back."""
         known = self._by_opening.pop(key) or []
-        found = next((each for each in known if each.history.is_start_of(head, items)), None)
-        found = found or next((each for each in known if each.rewind_to_start_of(head, items)), None)
-        self._keep(key, [each for each in known if each is not found])
+        if found := _carried_on(known, head, items):
+            known.remove(found)
+        self._keep(key, known)
         return found
 
     def put(self, key: Hashable, conversation: Conversation, size: int | None) -> None:
         history = conversation.history
-        conversation.size = (size or history.characters) + _ITEM_OVERHEAD * len(history.items)
+        size = (size or history.characters) + _ITEM_OVERHEAD * len(history.items)
+        conversation.size = max(size, _LEAST_SIZE)
         self._keep(key, [conversation, *(self._by_opening.pop(key) or ())][:_WITH_ONE_OPENING])
 
     def _keep(self, key: Hashable, known: list[Conversation]) -> None:
         if known:
             self._by_opening.put(key, known, sum([each.size for each in known]))
+
+
+def _carried_on(known: list[Conversation], head: Head, items: list[Any]) -> Conversation | None:
+    for conversation in known:
+        if conversation.history.is_start_of(head, items):
+            return conversation
+    for conversation in known:
+        if conversation.rewind_to_start_of(head, items):
+            return conversation
+    return None
 
 
 def opening_of(items: list[Any]) -> str:

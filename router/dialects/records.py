@@ -78,6 +78,8 @@ def _call(call_id: object, name: object, arguments: object) -> Call:
 def _passages(content: object, index: int, numbers: Iterator[int]) -> tuple[Passage, ...]:
     if isinstance(content, str):
         return (Passage((index, next(numbers)), content),)
+    if not content:
+        return ()
     texts = [text for part in objects(content) if isinstance(text := part.get("text"), str)]
     return tuple([Passage((index, next(numbers)), text) for text in texts])
 

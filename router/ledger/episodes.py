@@ -38,8 +38,12 @@ class RecordedEpisode:
     other_turns: int
     """Turns that another entry answered, as in a fallback."""
     test: str | None
-    features: Features | None
+    stored_features: str | None
     model: str | None
+
+    @property
+    def features(self) -> Features | None:
+        return Features.from_json(json.loads(self.stored_features)) if self.stored_features else None
 
     @property
     def passed(self) -> bool | None:
@@ -62,6 +66,5 @@ def _episode(row: Row) -> RecordedEpisode:
     *columns, test, features, predictions, model = row
     # Format 2 names an entry's model only in the predictions.
     model = model or json.loads(predictions or "{}").get(columns[3], {}).get("model")
-    features = features and Features.from_json(json.loads(features))
     columns += [test and json.loads(test), features, model]
     return RecordedEpisode(*columns)

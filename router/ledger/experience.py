@@ -71,6 +71,5 @@ def _worked(database: Database, models: Mapping[str, str]) -> Iterator[tuple[flo
         if episode.passed is not None and _is_same(episode.entry, episode.model, models):
             tasks[episode.task].append(episode)
     for episodes in tasks.values():
-        features = next((each.features for each in episodes if each.features), ANY_FILE)
         calls = [Call(each.entry, bool(each.passed)) for each in episodes]
-        yield episodes[0].time, Trial(features, calls, by_agent=True)
+        yield episodes[0].time, Trial(ANY_FILE, calls, by_agent=True)

@@ -55,7 +55,7 @@ def labelled_episodes(settings: LedgerSettings) -> list[LabelledDecision]:
     labelled = []
     for task, episodes in tasks.items():
         results = tuple((each.entry, each.passed) for each in episodes if each.passed is not None)
-        if results and (features := next((each.features for each in episodes if each.features), None)):
+        if results and (features := next(filter(None, (each.features for each in episodes)), None)):
             helped = (True,) * len(results)
             labelled.append(
                 LabelledDecision(task, episodes[0].time, _group(features), features, results, helped)

@@ -33,10 +33,13 @@ _UNSIGNED = "skip_thought_signature_validator"
 
 def signer_of(message: Json) -> str | None:
     """Whose signature an assistant's message carries, in chat or in Anthropic's dialect."""
-    if any(part.get("type") in THINKING_TYPES for part in objects(message.get("content"))):
+    content, calls = message.get("content"), message.get("tool_calls")
+    if isinstance(content, list) and any(part.get("type") in THINKING_TYPES for part in objects(content)):
         return "claude"
-    if any(map(_is_signed_call, objects(message.get("tool_calls")))):
+    if calls and any(map(_is_signed_call, objects(calls))):
         return "gemini"
+    if _PLAIN_MESSAGE.issuperset(message):
+        return None
     return next((signer for signer, name in _SIGNED_FIELDS.items() if _holds_signature(message, name)), None)
 
 

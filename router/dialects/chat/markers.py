@@ -12,7 +12,9 @@ def effort_marker(effort: str) -> Json:
 
 
 def marked_effort(message: Json) -> str | None:
-    effort: str | None = field_of(field_of(message.get(MARKER_FIELD), "reasoning"), "effort")
+    if MARKER_FIELD not in message:
+        return None
+    effort: str | None = field_of(field_of(message[MARKER_FIELD], "reasoning"), "effort")
     return effort
 
 
