@@ -48,13 +48,17 @@ def _prepare(client: str, setting: launch.Setting, repository: Path, on_screen: 
         setting.write(".claude/.credentials.json", {"claudeAiOauth": login})
         trusted = {str(repository): {"hasTrustDialogAccepted": True}}
         setting.write(".claude.json", {"hasCompletedOnboarding": True, "projects": trusted})
-        own = {"hooks": {"Stop": [{"hooks": [own_hook]}]}, "permissions": {"defaultMode": "acceptEdits"}}
+        own = {"hooks": {"Stop": [{"hooks": [own_hook]}]}}
         setting.write(
             ".claude/settings.json", own | {"statusLine": {"type": "command", "command": "echo my line"}}
         )
         usual = launch.claude_code(setting, mention=False)
         quiet = {name: value for name, value in usual.environment.items() if "ANTHROPIC" not in name}
-        words = [setting.request(), *usual.command[3:5]] if on_screen else usual.command[3:]
+        words = (
+            [setting.request(), "--permission-mode", "acceptEdits", *usual.command[3:5]]
+            if on_screen
+            else usual.command[3:]
+        )
         return launch.Launch([usual.command[0], *words], quiet)
     if client == "codex":
         claims = base64.urlsafe_b64encode(json.dumps({"exp": 4_000_000_000}).encode()).decode().rstrip("=")
@@ -104,7 +108,7 @@ def _on_screen(command: list[str], environment: Mapping[str, str], repository: P
         return tmux("capture-pane", "-p", "-J", "-S", "-200")
 
     line = f"{shlex.join(command)}; echo exit code $?; sleep {_SECONDS}"
-    tmux("new-session", "-d", "-x", "190", "-y", "70", "-c", str(repository), f"trap : INT; {line}")
+    tmux("new-session", "-d", "-x", "140", "-y", "60", "-c", str(repository), f"trap : INT; {line}")
     try:
         deadline, seen = time.monotonic() + _SECONDS / 2, {}
         while time.monotonic() < deadline and "exit code" not in (shown := screen()):
