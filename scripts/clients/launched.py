@@ -28,6 +28,7 @@ from scripts.clients.model import CHEAP, STRONG, ScriptedModel
 from scripts.clients.projects import PROJECTS
 from scripts.clients.stories import climb
 from specroute.hooks.settings import program
+from specroute.launching.clients.setup import take_option
 from tests.support.server import toml
 from tests.support.upstreams import FakeProvider
 
@@ -39,49 +40,56 @@ _SECONDS = 240
 _EVERY_PROTOCOL = 3
 
 
-def _prepare(client: str, setting: launch.Setting, repository: Path, on_screen: bool) -> launch.Launch:
-    """Give the user a login, a hook and a status line. Return the client's arguments."""
-    own_hook = {"type": "command", "command": f"touch {setting.home / 'own-hook-ran'}"}
-    if client == "claude":
-        login = {"accessToken": f"sk-ant-oat01-{_LOGIN}", "refreshToken": _LOGIN, "expiresAt": 4e12}
-        login |= {"scopes": ["user:inference", "user:profile"], "subscriptionType": "max"}
-        setting.write(".claude/.credentials.json", {"claudeAiOauth": login})
-        trusted = {str(repository): {"hasTrustDialogAccepted": True}}
-        setting.write(".claude.json", {"hasCompletedOnboarding": True, "projects": trusted})
-        own = {"hooks": {"Stop": [{"hooks": [own_hook]}]}}
-        setting.write(
-            ".claude/settings.json", own | {"statusLine": {"type": "command", "command": "echo my line"}}
-        )
-        usual = launch.claude_code(setting, mention=False)
-        quiet = {name: value for name, value in usual.environment.items() if "ANTHROPIC" not in name}
-        words = (
-            [setting.request(), "--permission-mode", "acceptEdits", *usual.command[3:5]]
-            if on_screen
-            else usual.command[3:]
-        )
-        return launch.Launch([usual.command[0], *words], quiet)
-    if client == "codex":
-        claims = base64.urlsafe_b64encode(json.dumps({"exp": 4_000_000_000}).encode()).decode().rstrip("=")
-        tokens = dict.fromkeys(("id_token", "access_token", "refresh_token"), f"e30.{claims}.{_LOGIN}")
-        setting.write(".codex/auth.json", {"tokens": tokens, "last_refresh": time.strftime("%FT%TZ")})
-        quiet = "check_for_update_on_startup = false\nanalytics.enabled = false\nfeatures.apps = false\n"
-        trusted = f'[projects."{repository}"]\ntrust_level = "trusted"\n'
-        setting.write(".codex/config.toml", f"{quiet}features.plugins = false\n{trusted}")
-        words = [*(["--no-alt-screen"] if on_screen else ["exec"]), "-c", "feedback.enabled=false"]
-        return launch.Launch(
-            [setting.npm_program("codex"), *words, "-s", "workspace-write", setting.request()]
-        )
-    if client == "opencode":
-        usual = launch.opencode(setting, attach=False)
-        own = {"$schema": "https://opencode.ai/config.json", "autoupdate": False}
-        setting.write(".config/opencode/opencode.json", own)
-        return launch.Launch(
-            [usual.command[0], "--prompt" if on_screen else "run", setting.request()], usual.environment
-        )
+def _claude(setting: launch.Setting, repository: Path, on_screen: bool) -> launch.Launch:
+    login = {"accessToken": f"sk-ant-oat01-{_LOGIN}", "refreshToken": _LOGIN, "expiresAt": 4e12}
+    login |= {"scopes": ["user:inference", "user:profile"], "subscriptionType": "max"}
+    setting.write(".claude/.credentials.json", {"claudeAiOauth": login})
+    trusted = {str(repository): {"hasTrustDialogAccepted": True}}
+    setting.write(".claude.json", {"hasCompletedOnboarding": True, "projects": trusted})
+    own = {
+        "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "touch ~/own-hook-ran"}]}]},
+        "statusLine": {"type": "command", "command": "echo my line"},
+        "apiKeyHelper": f"echo {_LOGIN}",
+        "env": {"ANTHROPIC_API_KEY": _LOGIN, "ANTHROPIC_BASE_URL": "http://127.0.0.1:9"},
+    }
+    setting.write(".claude/settings.json", own)
+    usual = launch.claude_code(setting, mention=False)
+    quiet = {name: value for name, value in usual.environment.items() if "ANTHROPIC" not in name}
+    allowed = usual.command[3:5]
+    words = (
+        [setting.request(), "--permission-mode", "acceptEdits"] if on_screen else ["-p", setting.request()]
+    )
+    return launch.Launch([usual.command[0], *words, *allowed], quiet)
+
+
+def _codex(setting: launch.Setting, repository: Path, on_screen: bool) -> launch.Launch:
+    claims = base64.urlsafe_b64encode(json.dumps({"exp": 4_000_000_000}).encode()).decode().rstrip("=")
+    tokens = dict.fromkeys(("id_token", "access_token", "refresh_token"), f"e30.{claims}.{_LOGIN}")
+    setting.write(".codex/auth.json", {"tokens": tokens, "last_refresh": time.strftime("%FT%TZ")})
+    quiet = "check_for_update_on_startup = false\nanalytics.enabled = false\nfeatures.apps = false\n"
+    trusted = f'[projects."{repository}"]\ntrust_level = "trusted"\n'
+    setting.write(".codex/config.toml", f"{quiet}features.plugins = false\n{trusted}")
+    words = ["--no-alt-screen" if on_screen else "exec", "-c", "feedback.enabled=false"]
+    return launch.Launch([setting.npm_program("codex"), *words, "-s", "workspace-write", setting.request()])
+
+
+def _opencode(setting: launch.Setting, _repository: Path, on_screen: bool) -> launch.Launch:
+    usual = launch.opencode(setting, attach=False)
+    own = {"$schema": "https://opencode.ai/config.json", "autoupdate": False}
+    setting.write(".config/opencode/opencode.json", own)
+    words = ["--prompt" if on_screen else "run", setting.request()]
+    return launch.Launch([usual.command[0], *words], usual.environment)
+
+
+def _aider(setting: launch.Setting, _repository: Path, _on_screen: bool) -> launch.Launch:
     usual = launch.aider(setting, "diff")
-    at = usual.command.index("--model")
-    words = [word for word in usual.command[:at] + usual.command[at + 6 :] if "model-warnings" not in word]
+    words = take_option(usual.command, "--model", "--openai-api-base", "--edit-format")[1]
+    words.remove("--no-show-model-warnings")
     return launch.Launch(words, usual.environment, usual.typed)
+
+
+# Each gives the user a login and settings of their own, and returns the client's command.
+_USERS = {"claude": _claude, "codex": _codex, "opencode": _opencode, "aider": _aider}
 
 
 def _listen_to_loopback() -> bytearray:
@@ -110,7 +118,8 @@ def _on_screen(command: list[str], environment: Mapping[str, str], repository: P
     line = f"{shlex.join(command)}; echo exit code $?; sleep {_SECONDS}"
     tmux("new-session", "-d", "-x", "140", "-y", "60", "-c", str(repository), f"trap : INT; {line}")
     try:
-        deadline, seen = time.monotonic() + _SECONDS / 2, {}
+        seen: dict[str, None] = {}
+        deadline = time.monotonic() + _SECONDS / 2
         while time.monotonic() < deadline and "exit code" not in (shown := screen()):
             seen[shown] = None
             if "Done." in shown:
@@ -138,13 +147,13 @@ def play(case: str, installed: Path, folder: Path) -> dict[str, bool]:
     hands, setting = _HANDS[client](repository), launch.Setting(installed, folder / "home", "", story)
     reading = [] if client == "aider" else [hands.read(story.test_path)]
     model = ScriptedModel(lambda model: chain(reading, story.script(hands, model)), client != "aider")
-    prepared = _prepare(client, setting, repository, bool(screen))
+    prepared = _USERS[client](setting, repository, bool(screen))
     path = os.pathsep.join([str(Path(prepared.command[0]).parent), os.environ["PATH"]])
     setting.write(".profile", f'export PATH="{path}"\n')
     environment = {"PATH": path, "HOME": str(setting.home), "POOL_KEY": _PROVIDER_KEY, "DO_NOT_TRACK": "1"}
     environment |= {"LANG": "C.UTF-8", "TERM": "xterm-256color", **prepared.environment}
     own_files = (".claude/settings.json", ".codex/config.toml", ".config/opencode/opencode.json")
-    before = {path: path.read_bytes() for name in own_files if (path := setting.home / name).exists()}
+    before = {file: file.read_bytes() for name in own_files if (file := setting.home / name).exists()}
     with FakeProvider() as provider:
         provider.default = model
         pool = [
@@ -182,11 +191,13 @@ def play(case: str, installed: Path, folder: Path) -> dict[str, bool]:
         and _LOGIN.encode() not in heard,
         "the proxy's log is off the screen": "path=/v1" not in shown,
         "the client knows the model": "metadata" not in shown and "Unknown context window" not in shown,
-        "the user's settings are unchanged": all(path.read_bytes() == text for path, text in before.items()),
+        "the user's settings are unchanged": all(file.read_bytes() == text for file, text in before.items()),
         "no process is left": not _processes_of(setting.home),
     }
     if client != "aider":
         checks["the hook saw the tests"] = "The last test run passed" in closing
+    else:
+        checks["the move is announced"] = "The task moved up" in closing.partition("This run cost")[0]
     if screen:
         checks["the move is announced"] = "The task moved up" in shown
     if client == "claude":

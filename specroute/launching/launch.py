@@ -6,8 +6,9 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ from specroute.launching.clients import aider, claude, codex, opencode
 from specroute.launching.clients.setup import Order, Setup
 from specroute.launching.foreground import Foreground
 from specroute.launching.ledger_location import note_ledger
+from specroute.launching.moves import telling_moves
 from specroute.launching.summary import closing_lines
 
 
@@ -46,47 +48,52 @@ CLIENTS = {
 
 def launch(name: str, arguments: Sequence[str], config: Config, kept_variables: Collection[str] = ()) -> int:
     """Return the client's exit code."""
-    client, program = CLIENTS[name], shutil.which(name)
+    client, program = CLIENTS[name], _find(name)
+    # A key that cannot be sent is better named now than inside the client.
+    keys = [api_key(entry) for entry in config.models if entry.has_key()]
+    launch_id, began, foreground = secrets.token_hex(12), time.time(), Foreground()
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="specroute-run-")))
+        served = for_one_client(config, folder) if keys else None
+        keeper = stack.enter_context(keeping(folder, served, launch_id))
+        connection = keeper.connection() if served else None
+        setup = client.set_up(Order(program, arguments, folder, connection))
+        changes: dict[str, str | None] = {LAUNCH_VARIABLE: launch_id, FOLDER_VARIABLE: None}
+        telling: AbstractContextManager[None] = nullcontext()
+        if served and connection:
+            note_ledger(folder, served.ledger.url)
+            changes |= dict.fromkeys(_secret_variables(config)) | _past_any_http_proxy()
+            changes[FOLDER_VARIABLE] = str(folder)
+            _say([f"{client.title} runs on your API keys, not on a subscription.", connection.pool.start])
+            if not client.has_hooks:
+                telling = telling_moves(served.ledger.url, launch_id, partial(_say, opening="\n"))
+        else:
+            _say(_without_a_key(client, config))
+        environment = _environment(changes | setup.environment, kept_variables)
+        stack.enter_context(foreground.passing_signals())
+        with telling:
+            exit_code = foreground.run([program, *setup.arguments], environment, keeper.watch)
+        if served and not keeper.is_running:
+            _say([f"The proxy stopped before {client.title} did. Its log is {log_path()}."])
+        keeper.stop()
+        _say(_summary(served, launch_id, began))
+    return exit_code
+
+
+def _find(name: str) -> str:
     if sys.platform == "win32":
         raise SpecrouteError("`specroute run` needs Linux, macOS or WSL. Use `specroute serve` instead.")
-    if program is None:
+    if (program := shutil.which(name)) is None:
         raise SpecrouteError(
-            f"{client.title} is not installed: there is no `{name}` on your PATH. "
-            f"You can install it with `{client.how_to_install}`."
+            f"{CLIENTS[name].title} is not installed: there is no `{name}` on your PATH. "
+            f"You can install it with `{CLIENTS[name].how_to_install}`."
         )
-    for entry in config.models:
-        if entry.has_key():
-            api_key(entry)  # A key that cannot be sent is better named now than inside the client.
-    launch_id, began, foreground = secrets.token_hex(12), time.time(), Foreground()
-    with tempfile.TemporaryDirectory(prefix="specroute-run-") as name_of_folder:
-        folder = Path(name_of_folder)
-        served = for_one_client(config, folder) if any(entry.has_key() for entry in config.models) else None
-        with keeping(folder, served, launch_id) as keeper:
-            connection = keeper.connection() if served else None
-            setup = client.set_up(Order(program, arguments, folder, connection))
-            changes: dict[str, str | None] = {LAUNCH_VARIABLE: launch_id, FOLDER_VARIABLE: None}
-            if served and connection:
-                note_ledger(folder, served.ledger.url)
-                changes |= {**dict.fromkeys(_secret_variables(config)), FOLDER_VARIABLE: str(folder)}
-                changes |= _past_any_http_proxy()
-                _say(
-                    [
-                        f"{client.title} runs on your API keys, not on a subscription.",
-                        connection.pool.start,
-                    ]
-                )
-            else:
-                _say(_without_a_key(client, config))
-            changes |= setup.environment
-            kept = {name: os.environ.get(name) for name in kept_variables if changes.get(name) is None}
-            environment = {k: v for k, v in (os.environ | changes | kept).items() if v is not None}
-            with foreground.passing_signals():
-                exit_code = foreground.run([program, *setup.arguments], environment, keeper.watch)
-                if served and not keeper.is_running:
-                    _say([f"The proxy stopped before {client.title} did. Its log is {log_path()}."])
-                keeper.stop()
-                _say(_summary(served, launch_id, began))
-    return exit_code
+    return program
+
+
+def _environment(changes: Mapping[str, str | None], kept: Collection[str]) -> dict[str, str]:
+    others = {name: value for name, value in os.environ.items() if name in kept or name not in changes}
+    return others | {name: value for name, value in changes.items() if value is not None}
 
 
 def _secret_variables(config: Config) -> set[str]:
@@ -126,7 +133,7 @@ def _summary(served: Config | None, launch_id: str, began: float) -> list[str]:
     return closing_lines(routed, hooked)
 
 
-def _say(lines: Sequence[str]) -> None:
+def _say(lines: Sequence[str], opening: str = "") -> None:
     with suppress(OSError):  # The terminal may have been closed.
         for line in lines:
-            print("specroute:", printable(line), file=sys.stderr, flush=True)
+            print(f"{opening}specroute:", printable(line), file=sys.stderr, flush=True)

@@ -1,12 +1,14 @@
 """A session's moves, in the words in which the user is told of them."""
 
 import os
+import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from plumbing.errors import SpecrouteError
 from plumbing.terminal import printable
-from router.ledger.session_status import read_moves
+from router.ledger.session_status import read_moves, read_summary
 from router.ledger.task_report import Move
 from router.ledger.wording import move_words
 from specroute.hooks.journal import session_folder
@@ -14,6 +16,7 @@ from specroute.launching.ledger_location import ledger_url
 
 # A resumed session is not told of what happened long ago.
 _NEWS_SECONDS = 3600
+_LOOK_SECONDS = 0.5
 
 
 def move_sentences(move: Move) -> str:
@@ -31,3 +34,24 @@ def untold_moves(session: str) -> list[str]:
             with suppress(FileExistsError), open(mark, "x"):
                 untold.append(f"specroute: {move_sentences(move)}")
     return untold
+
+
+@contextmanager
+def telling_moves(url: str | None, launch: str, tell: Callable[[list[str]], None]) -> Iterator[None]:
+    """For a client that has no hooks, and shares its lines of the terminal with the launcher."""
+    is_over = threading.Event()
+
+    def watch() -> None:
+        told = 0
+        while not is_over.wait(_LOOK_SECONDS):
+            with suppress(SpecrouteError):
+                if untold := read_summary(url, launch).moves[told:]:
+                    tell([move_sentences(move) for move in untold])
+                    told += len(untold)
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        watcher.join()

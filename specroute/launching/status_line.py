@@ -12,7 +12,8 @@ from plumbing.terminal import printable
 from router.ledger.session_status import Status, read_status
 from router.ledger.tasks import RecordedTask
 from router.ledger.wording import dollars, entry_words
-from specroute.hooks.status import HookStatus, hook_status
+from specroute.hooks.status import LAUNCH_VARIABLE, HookStatus, hook_status
+from specroute.launching import FOLDER_VARIABLE
 from specroute.launching.ledger_location import ledger_url
 
 _LONGEST_NAME = 48
@@ -43,6 +44,7 @@ def status_line(given: Mapping[str, Any], config: Path | None = None) -> str:
         _routed_cost(routed) if routed else _own_cost(given),
         _latest_move(task),
         problem,
+        "not routed" if LAUNCH_VARIABLE in os.environ and FOLDER_VARIABLE not in os.environ else None,
     ]
     return printable(f"specroute: {' | '.join(filter(None, parts)) or 'no session to report on'}")
 

@@ -15,8 +15,10 @@ from specroute.hooks import journal
 from specroute.hooks.settings import program
 from specroute.hooks.status import HookStatus, Tampered
 from specroute.launching.announcing import announcement
+from specroute.launching.moves import telling_moves
 from specroute.launching.summary import closing_lines
 from tests.support.recorded_task import DOWN, SKIPPED, STORY, UP, record
+from tests.support.server import wait_for
 
 GIVEN = {"session_id": "session", "model": {"id": "auto"}, "cost": {"total_cost_usd": 3.0}}
 
@@ -110,6 +112,17 @@ def test_each_move_is_announced_once_by_the_hook():
     record(LedgerSettings(), *STORY[2:])
     assert "moved up" in (second := told()) and "moved down" not in second
     assert told() is None
+
+
+def test_for_a_client_with_no_hooks_the_launcher_tells_each_move_once(monkeypatch):
+    monkeypatch.setenv("SPECROUTE_LAUNCH", "this one")
+    told = []
+    with telling_moves(None, "this one", told.extend):
+        record(LedgerSettings(), *STORY[:2])
+        wait_for(lambda: told)
+        record(LedgerSettings(), *STORY[2:])
+        wait_for(lambda: len(told) > 1)
+    assert [line.split()[3] for line in told] == ["down", "up"]
 
 
 def test_the_summary_names_moves_and_each_tampered_file_once():
