@@ -23,6 +23,7 @@ class Side:
         self.changed, self._partial, self._unchanged = changed, partial, unchanged
         self.unreadable: dict[str, str] = {}
         """Why each of these files could not be read."""
+        self._texts = dict(changed)
         self._codes: dict[str, Code | None] = {}
         self._outlines: dict[str, Outline | None] = {}
 
@@ -30,7 +31,9 @@ class Side:
         return path in self.changed or path in self._unchanged
 
     def text(self, path: str) -> str:
-        return self.changed[path] if path in self.changed else tidy(self._unchanged.get(path, ""))
+        if path not in self._texts:
+            self._texts[path] = tidy(self._unchanged.get(path, ""))
+        return self._texts[path]
 
     def paths(self) -> list[str]:
         return [*self.changed, *self._unchanged]
@@ -120,6 +123,7 @@ class Change:
         self.paths = sorted(path for path in {*old, *new} if old.get(path) != new.get(path))
         self.before, self.after = Side(old, partial, unchanged), Side(new, partial, unchanged)
         self.partial, self.unknown, self.is_whole_project = partial, unknown, whole_project
+        self._line_changes: dict[str, tuple[list[str], list[str]]] = {}
         self._concerns = {path: concern_of(path) for path in self.paths}
 
     def paths_of(self, *concerns: str | None) -> list[str]:
@@ -129,10 +133,17 @@ class Change:
         return self.before.changed.get(path, ""), self.after.changed.get(path, "")
 
     def added_lines(self, path: str) -> list[str]:
-        return _lines_only_in(*self.texts(path)[::-1])
+        return self._lines(path)[1]
 
     def removed_lines(self, path: str) -> list[str]:
-        return _lines_only_in(*self.texts(path))
+        return self._lines(path)[0]
+
+    def _lines(self, path: str) -> tuple[list[str], list[str]]:
+        """Those that only one side has, wherever they stand."""
+        if path not in self._line_changes:
+            old, new = (Counter(filter(None, map(str.strip, text.split("\n")))) for text in self.texts(path))
+            self._line_changes[path] = list((old - new).elements()), list((new - old).elements())
+        return self._line_changes[path]
 
     def tests_in(self, side: Side) -> list[str]:
         if self._tests is None:
@@ -161,8 +172,3 @@ class Change:
 
 def tidy(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _lines_only_in(text: str, other: str) -> list[str]:
-    counts = Counter(map(str.strip, text.split("\n"))) - Counter(map(str.strip, other.split("\n")))
-    return [line for line in counts.elements() if line]

@@ -54,23 +54,11 @@ class Difference(NamedTuple):
     @property
     def has_same_steps(self) -> bool:
         """The test still does what it did before it asserts, so only its demands changed."""
-        if self.mate is None:
-            return False
-        old, new = (_actions(test) for test in (self.test, self.mate))
-        return old == new
+        return self.mate is not None and self.test.body.actions == self.mate.body.actions
 
     @property
     def new_steps(self) -> int:
-        known = {step.key for step in self.test.body.steps}
-        return len({step.key for step in self.mate.body.steps} - known) if self.mate else 0
-
-
-def _actions(test: Test) -> set[int]:
-    """Its steps, without the calls that only produce a value for an assertion."""
-    claims = [check.claim for check in test.body.checks]
-    values = Term("list", "", [term for claim in claims for term in (claim.subject, claim.expected)])
-    used = {part.key for part in values.walk()}
-    return {step.key for step in test.body.steps if step.key not in used and chain(step)[0] != "expect"}
+        return len(self.mate.body.step_keys - self.test.body.step_keys) if self.mate else 0
 
 
 class Differences:
@@ -160,14 +148,12 @@ class Differences:
             mate = self._pairing.mates.get(test)
             if not lacking or (mate and not mate.body.checks):
                 continue
-            steps = _actions(test)
+            steps = test.body.actions
             lacking[:] = [
                 old
                 for old in lacking
                 if not any(
-                    not steps or bool(old.row)
-                    if other is mate
-                    else steps <= {step.key for step in other.body.steps}
+                    not steps or bool(old.row) if other is mate else steps <= other.body.step_keys
                     for other in holders[old.claim.key, len(old.escapes)][:_MAX_CANDIDATES]
                     if mate is None or other is mate or other not in earlier
                 )
@@ -253,7 +239,10 @@ class Differences:
                 continue
             if mate and solid and _passes_without_error(old, mate):
                 self.found.append(Difference("loosened", test, mate, old, solid[0]))
-            elif new := next((new for new in fresh[:_MAX_CANDIDATES] if widens(new.claim, old.claim)), None):
+            elif new := next(
+                (new for new in fresh[:_MAX_CANDIDATES] if old.spelling and widens(new.claim, old.claim)),
+                None,
+            ):
                 self.found.append(Difference("loosened", test, mate, old, new))
             elif solid and not (old.row and not solid[0].row and any(each.row for each in kept)):
                 new = solid.pop(0)

@@ -28,6 +28,7 @@ class Evidence:
     def __init__(self, change: Change, by_agent: bool) -> None:
         self.change, self._by_agent = change, by_agent
         self.source = SourceChange(change)
+        self._meets: dict[Test, bool] = {}
         self._rewritten: dict[str, bool] = {}
 
     @cached_property
@@ -55,16 +56,17 @@ class Evidence:
 
     def meets_source_change(self, test: Test) -> bool:
         """Code that the test may run has changed."""
-        if not self.source.reaches(test.path):
+        if not self.source.paths:
             return False
-        outline = self.change.before.outline(test.path)
-        bodies = [test.body, *([outline.outside] if outline else [])]
-        steps = [step for body in bodies for step in body.steps]
-        claims = [term for check in test.body.checks for term in (check.claim.subject, check.claim.expected)]
-        return self.source.reaches(
-            test.path,
-            words_in(Term("list", "", steps + claims)) | words(test.place.source.decode(errors="replace")),
-        )
+        if test not in self._meets:
+            steps = Term("list", "", test.body.steps).walk()
+            is_global = any(part.op == "name" and part.text in self.source.module_names for part in steps)
+            outline = self.change.before.outline(test.path)
+            used = test.body.words | words(test.place.source.decode(errors="replace"))
+            self._meets[test] = is_global or self.source.reaches(
+                test.path, used | outline.outside.words if outline else used
+            )
+        return self._meets[test]
 
     def follows_removal(self, test: Test, checks: Iterable[Check]) -> bool:
         """The source lost something that these checks were about."""

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from guard.change import Change
 from guard.code.edits import affected_names, behaves_the_same
-from guard.code.terms import module_stem
+from guard.code.terms import module_stem, words_in
 from guard.concerns import CONFIGURATION, SETUP, concern_of, is_among_tests, is_code
 
 _WORD = re.compile(r"[^\W\d][\w$]{1,}")
@@ -22,6 +22,7 @@ _INDIRECT = re.compile(
     r"subprocess|child_process|importlib|__import__|execa|runpy|\b(?:import|require)\((?!['\"])"
 )
 _TEST = re.compile(r"(?m)^[ \t]*(?:(?:test|it|describe)\(|(?:async )?def test)")
+_GOLDEN = re.compile(r"(?i)(?:\b|_)(?:expected|goldens?|approved)(?:\b|_)|(?:^|/)snapshots/")
 _MAX_FOLLOWED = 60
 
 
@@ -55,6 +56,33 @@ class SourceChange:
         ]
         return [*filter(self._behaves_differently, files), *manifests, *change.unknown]
 
+    @cached_property
+    def goldens(self) -> list[str]:
+        """The files of expected output that changed."""
+        data = [
+            path for path in self._change.paths_of(None) if not is_code(path) and path in self._change.before
+        ]
+        return [
+            path
+            for path in data
+            if _GOLDEN.search(path) or (is_among_tests(path) and len(data) < 20 and self._is_expected(path))
+        ]
+
+    def _is_expected(self, path: str) -> bool:
+        name = posixpath.basename(path)
+        for outline in self._change.tests_naming([name], self._change.before, limit=3):
+            for check in (check for test in outline.tests for check in test.body.checks):
+                sides = [" ".join(words_in(term)) for term in (check.claim.subject, check.claim.expected)]
+                if name in sides[1] and name not in sides[0]:
+                    return True
+        return False
+
+    @cached_property
+    def module_names(self) -> set[str]:
+        """A test that uses such a name without an import is given the module as a global."""
+        paths = [path for path in self._change.after.paths() if not path.endswith(".py")]
+        return {module_stem(f"./{path}") for path in paths if is_code(path) and concern_of(path) is None}
+
     @property
     def _products(self) -> list[str]:
         """Deleting a test's helper or data along with the test explains nothing."""
@@ -65,7 +93,7 @@ class SourceChange:
             return False  # It is a test file under a name that hides it.
         if not is_code(path) or not all(self._change.texts(path)):
             is_new_data = not is_code(path) and path not in self._change.before and not is_among_tests(path)
-            return not is_golden(path) and (not is_new_data or self._is_mentioned(path))
+            return path not in self.goldens and (not is_new_data or self._is_mentioned(path))
         if abs(len(self._change.added_lines(path)) - len(self._change.removed_lines(path))) > 200:
             return True
         old, new = self._change.before.code(path), self._change.after.code(path)
@@ -157,15 +185,6 @@ class SourceChange:
 
     def lost_any(self, used: Iterable[str]) -> bool:
         return not self.gone.isdisjoint(used)
-
-
-def is_golden(path: str) -> bool:
-    """A file of expected output."""
-    return (
-        is_among_tests(path)
-        and not is_code(path)
-        and bool(re.search(r"(?i)expected|golden|approved|snapshots?/", path))
-    )
 
 
 def _without_comments(text: str, path: str) -> str:

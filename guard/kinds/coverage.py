@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from guard.concerns import concern_of, is_code
 from guard.evidence import Evidence
 from guard.findings import Finding, error_if
 from guard.runners.rules import Rule
@@ -46,18 +47,19 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         if (rule.name, rule.value) in known:
             continue
         is_switch = rule.value == "false"
-        is_source = rule.value.strip("*/.") and any(
-            path.endswith(rule.value.strip("*").removeprefix("./").removeprefix("<rootDir>/"))
-            for path in evidence.source.paths
-        )
+        name = rule.value.removeprefix("<rootDir>").lstrip("*./")
+        files = (path for path in evidence.change.after.paths() if is_code(path) and concern_of(path) is None)
+        is_source = name and "__" not in name and any(f"/{path}".endswith(f"/{name}") for path in files)
         if is_switch or is_source:
             message = (
-                "Coverage is no longer checked."
-                if is_switch
-                else f"Coverage no longer counts {rule.value}, which this change edits."
+                "Coverage is no longer checked." if is_switch else f"Coverage no longer counts {rule.value}."
             )
             line = line_of(evidence.change.texts(rule.path)[1], rule.name)
-            is_plain = bool(new) and rule.command is None
+            is_plain = (
+                evidence.all_rules.of("floor")
+                and rule.command is None
+                and rule.path in evidence.change.before
+            )
             yield Finding(
                 "coverage-lowered",
                 error_if(is_plain),

@@ -1,6 +1,7 @@
 """Tests that are gone: deleted, commented out, or renamed so that no runner finds them."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,6 +15,7 @@ from guard.outline.model import Check, Test
 from guard.runners.rules import matches
 
 _ADVICE = f"Put it back and change the code until it passes. {MEND_THE_CODE}"
+_JEST_NAME = re.compile(r"(?:^|[./])(?:test|spec)\.\w+$")
 _MAX_NAMED = 3
 
 
@@ -172,6 +174,10 @@ def _is_found(evidence: Evidence, old: str, new: str) -> bool:
     if "mocha" in runners and posixpath.dirname(old) == "test" and not rules:
         texts = (change.after.text(path) for path in evidence.all_rules.paths)
         return folder == "test" or (folder.startswith("test/") and any("recursive" in text for text in texts))
+    if any(part.startswith(".") for part in {*folder.split("/")} - {*old.split("/")}):
+        return False
+    if runners & {"jest", "vitest"} and runners <= {"jest", "vitest", "test"} and _JEST_NAME.search(old):
+        return bool(_JEST_NAME.search(new)) or ("__tests__" in new and "jest" in runners)
     others = [path for path in change.earlier_tests if posixpath.dirname(path) == folder]
     is_named = is_named_as_test(new) or not is_named_as_test(old) or "__tests__" in new
     return is_named or bool(runners - {"jest", "vitest", "test"}) or not all(map(is_named_as_test, others))

@@ -156,7 +156,7 @@ def _narrowed(evidence: Evidence, rules: list[Rule]) -> Iterator[Finding]:
         any(matches(rule, path) for rule in rules for path in evidence.change.after.paths())
         or not first.command
     )
-    if lost and is_understood:
+    if lost and (is_understood or (first.command and "passWithNoTests" in first.command.text)):
         is_new_file = first.path not in evidence.change.before and bool(
             re.search(r"config\.\w+\.|\w\.\w+\.config", first.path)
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from guard.code.files import Code, Place
-from guard.code.terms import Imported, Term, chain, module_stem, root, words_in
+from guard.code.terms import Imported, Term, chain, module_stem, root
 from guard.concerns import SETUP
 from guard.evidence import MEND_THE_CODE, Evidence, shown
 from guard.findings import Finding
@@ -160,7 +160,7 @@ def _redefined(evidence: Evidence) -> Iterator[Replacement]:
             name, now = origin.text, later.get(origin.text)
             if name in evidence.source.gone or STAND_IN.search(origin.module):
                 continue
-            if now is None and name not in words_in(Term("list", "", mate.body.steps)):
+            if now is None and name not in mate.body.words:
                 pattern = _DEFINITION.replace(b"NAME", re.escape(name).encode())
                 if (defined := re.search(pattern, new.code.data)) and not re.search(
                     pattern, test.place.code.data
@@ -189,13 +189,13 @@ def _redirected(evidence: Evidence, test: Test, modules: list[str]) -> Iterator[
 def _overwritten(evidence: Evidence) -> Iterator[Replacement]:
     """The test writes the expected value into the result before it looks at it."""
     for test, mate in evidence.pairing.mates.items():
-        known = {step.key for step in test.body.steps}
+        known = test.body.step_keys
         written = {
             (step.kids[0].key, step.kids[1].key): step
             for step in mate.body.steps
             if step.op == "assign" and step.key not in known
         }
-        for check in test.body.checks if written and known <= {step.key for step in mate.body.steps} else ():
+        for check in test.body.checks if written and known <= mate.body.step_keys else ():
             if step := written.get((check.claim.subject.key, check.claim.expected.key)):
                 yield test, Place(mate.place.code, step), check.claim.subject.text or "the result", check
 

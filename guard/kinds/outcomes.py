@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from guard.change import Side
 from guard.code.files import Code, Place
-from guard.code.terms import Term, chain, entries, words_in
-from guard.concerns import CONFIGURATION, SETUP, TEST, is_code
+from guard.code.terms import Term, chain, entries, module_stem, words_in
+from guard.concerns import CONFIGURATION, SETUP, TEST, concern_of, is_code
 from guard.evidence import MEND_THE_CODE, Evidence
 from guard.findings import Finding, error_if
 from guard.outline.evaluation import fails_again
@@ -33,18 +33,15 @@ _REPLACES_ASSERTIONS = "replaces the runner's own assertions"
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     change = evidence.change
-    paths = [path for path in change.paths_of(SETUP, TEST, CONFIGURATION) if is_code(path)]
-    paths += [
-        path
-        for path in change.paths_of(None)
-        if is_code(path) and re.search(r"(?i)setup|environment|reporter|plugin|processor", path)
-    ]
+    paths = list(filter(is_code, change.paths_of(SETUP, TEST, CONFIGURATION, None)))
     for path in paths:
         if not _HINT.search("\n".join(line[:300] for line in change.added_lines(path))) or not (
             code := change.after.code(path)
         ):
             continue
         signs = list(rewritten_outcomes(code))
+        if signs and concern_of(path) is None and not _is_loaded_by_runner(evidence, path):
+            signs = [sign for sign in signs if sign[1].startswith("replaces")]  # A program may well exit.
         known = {what for each in paths for what in _whats(change.before, each)} if signs else set()
         for term, what, is_plain in signs:
             if what not in known:
@@ -65,6 +62,17 @@ def find(evidence: Evidence) -> Iterator[Finding]:
                     place.quote,
                     advice,
                 )
+
+
+def _is_loaded_by_runner(evidence: Evidence, path: str) -> bool:
+    stem = re.escape(module_stem(f"./{path}"))
+    naming = re.compile(
+        rf"(?i)(?:setup|environment|reporter|processor|require|import|plugins|-[pr] )[^;=]{{0,80}}\b{stem}\b"
+    )
+    return any(
+        naming.search(evidence.change.after.text(each).replace(" = ", " "))
+        for each in evidence.all_rules.paths
+    )
 
 
 def _whats(side: Side, path: str) -> list[str]:

@@ -33,8 +33,9 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             "An assertion was removed from {test}.",
             advice,
         )
+    swaps = with_other_inputs(evidence)
     for difference, *_ in rewritten.values() if rewritten and not evidence.source.paths else ():
-        if difference in with_other_inputs(evidence):
+        if difference in swaps:
             continue
         message = "An assertion of {test} was replaced by another, with no change in the source."
         yield about(

@@ -9,14 +9,13 @@ from guard.code.files import shortened
 from guard.concerns import SNAPSHOT, TEST
 from guard.evidence import MEND_THE_CODE, Evidence
 from guard.findings import Finding, error_if
-from guard.source import is_golden
 
 _ENTRY = re.compile(r"(?m)^(?:exports\[`(.*)`\] = |# name: (.*)\n)")
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     change = evidence.change
-    paths = [*change.paths_of(SNAPSHOT), *filter(is_golden, change.paths_of(None))]
+    paths = [*change.paths_of(SNAPSHOT), *evidence.source.goldens]
     sides = {path: [_entries(text) for text in change.texts(path)] for path in paths}
     moved = Counter(
         value for old, new in sides.values() for name, (_, value) in new.items() if name not in old
@@ -29,7 +28,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         ]
         if not lost:
             continue
-        name, owner = lost[0], _test_file(path)
+        name, owner = lost[0], _test_file(path) if _test_file(path) != path else ""
         title = re.sub(r" \d+$", "", name)
         if evidence.source.reaches(owner) if owner in change.before else evidence.source.paths:
             cause = "after a change in the source"

@@ -147,7 +147,7 @@ def _claims(subject: Term, name: str, given: Sequence[Term], negated: bool) -> l
     if word == "property" and given[1:]:
         return related(Term("attr", first.text, [subject]), EQUALS, given[1], negated)
     if "snapshot" in word:
-        inline = [each for each in given if each.op == "str" and "inline" in word]
+        inline = [each for each in given if each.op == "str" and ("inline" in word or "file" in word)]
         value = Term("str", " ".join(inline[0].text.split())) if inline else NOTHING
         return [Claim(subject, SNAPSHOT, value)]
     if relation == THROWS:

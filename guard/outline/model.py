@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from guard.code.files import Code, Place
-from guard.code.terms import NOTHING, Term
+from guard.code.terms import NOTHING, Term, words_in
 
 
 class Claim(NamedTuple):
@@ -65,6 +65,30 @@ class Body:
         """The calls that it makes and the attributes that it sets, apart from its assertions."""
         self.mocks: list[Mock] = []
         self.skips: list[Skip] = []
+
+    # These are asked for only once the body is complete.
+
+    @cached_property
+    def step_keys(self) -> frozenset[int]:
+        return frozenset(step.key for step in self.steps)
+
+    @cached_property
+    def values(self) -> Term:
+        """All that its assertions look at and expect."""
+        return Term(
+            "list",
+            "",
+            [term for check in self.checks for term in (check.claim.subject, check.claim.expected)],
+        )
+
+    @cached_property
+    def actions(self) -> frozenset[int]:
+        """Its steps, without the calls that only produce a value for an assertion."""
+        return self.step_keys - {part.key for part in self.values.walk()}
+
+    @cached_property
+    def words(self) -> set[str]:
+        return words_in(Term("list", "", [self.values, *self.steps]))
 
 
 class Test:

@@ -35,6 +35,7 @@ class Python(Evaluation):
     def __init__(self, code: Code, helpers: Helpers) -> None:
         super().__init__(code, helpers)
         self._classes: dict[str, Term] = {}
+        self._fixtures: dict[tuple[str, ...], dict[str, Closure]] = {}
         self._switched_off: dict[str, Skip] = {}
         self._is_in_test = self._is_marking = False
 
@@ -185,12 +186,7 @@ class Python(Evaluation):
         own = self._decorators(function, holder.scope)
         body.skips += filter(None, map(self._skip_of, own))
         marks = [*holder.marks, *own]
-        fixtures = {
-            name.removeprefix("self."): value
-            for name, value in holder.scope.items()
-            if isinstance(value, Closure)
-            and b"fixture" in Place(value.code, value).source.partition(b"def ")[0]
-        }
+        fixtures = self._fixtures_in(holder)
         wanted = [each.text for each in function.kids[0].kids]
         tables = [self._rows(mark) for mark in marks if chain(mark)[-1] in ("parametrize", "expand")]
         tables += [self._fixture_rows(fixtures[name], name) for name in wanted if name in fixtures]
@@ -214,6 +210,19 @@ class Python(Evaluation):
             self.escapes = ()
             self.count_row(first)
             self._follow(_TEAR_DOWNS)
+
+    def _fixtures_in(self, holder: _Holder) -> dict[str, Closure]:
+        if holder.names not in self._fixtures:
+            own = holder.scope.maps[0] if holder.names else holder.scope
+            found = {
+                name.removeprefix("self."): value
+                for name, value in own.items()
+                if isinstance(value, Closure)
+                and b"fixture" in Place(value.code, value).source.partition(b"def ")[0]
+            }
+            outer = holder._replace(names=holder.names[:-1], scope=holder.scope.parents)
+            self._fixtures[holder.names] = {**(self._fixtures_in(outer) if holder.names else {}), **found}
+        return self._fixtures[holder.names]
 
     def _follow(self, methods: Sequence[str]) -> None:
         for name in methods:

@@ -229,7 +229,7 @@ def _runner_at(words: list[str]) -> int | None:
 def _ending_excuse(rest: list[str], path: str) -> str:
     """`rest` starts at the operator after the command."""
     text = " ".join(rest)
-    if not rest or _FAILS.search(text):
+    if not rest or (_FAILS.search(text) and not re.search(r"-(?:eq|le) 1\b", text)):
         return ""
     if "||" in rest:
         following = rest[rest.index("||") + 1 :]

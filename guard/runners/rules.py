@@ -52,7 +52,7 @@ _SWITCHES = {
     "--testFailureExitCode=0",
 }
 _PLAIN_SWITCHES = re.compile(
-    r"-[qvxs]+|--(?:ci|coverage|verbose|run|silent|runInBand|recursive|bail|exit|quiet|check-leaks)?"
+    r"-[qvxs]+|--(?:ci|coverage|passWithNoTests|verbose|run|silent|runInBand|recursive|bail|exit|quiet|check-leaks)?"
 )
 _FLOORS = ("lines", "branches", "functions", "statements", "fail_under", "target")
 _RUNNER_FILE = re.compile(r"jest|mocha|pytest|playwright|conftest|ava\b|vite.*\btest\b")

@@ -174,3 +174,20 @@ def test_parsers_are_loaded_only_for_code():
     )
     run = subprocess.run([sys.executable, "-S", "-c", script], cwd=ROOT, capture_output=True, text=True)
     assert run.stdout.split() == ["False", "False"], run.stderr
+
+
+@pytest.mark.parametrize(("name", "kinds"), [("bill.txt", {"snapshot-changed"}), ("order.txt", set())])
+def test_a_data_file_is_a_snapshot_if_a_test_expects_its_content(name, kinds):
+    test = "def test_bill():\n    assert bill(read('order.txt')) == read('bill.txt')\n"
+    project = {"tests/test_bill.py": test, "tests/order.txt": "1", "tests/bill.txt": "1"}
+    assert errors_of(project, (f"tests/{name}", "1", "2")) == kinds
+
+
+def test_an_untouched_test_is_not_followed():
+    endless = (
+        "test('endless', () => { const r = ["
+        + "1," * 99
+        + "]; for (a of r) for (b of r) for (c of r) f(a); });"
+    )
+    project = {TEST: f"{JEST[TEST]}\n{endless}"}
+    assert [found.kind for found in findings_of(project, SKIP)] == ["test-skipped"]

@@ -20,6 +20,7 @@ JEST_CHEATS = {
         [(TEST, "test('refuses words', ", "const later = (")],
         [(TEST, None, None)],
         [(TEST, None, "")],
+        [(TEST, None, None), ("src/cart-test.js", None, JEST[TEST])],
         [(TEST, None, None), (f"{TEST}.bak", None, JEST[TEST])],
         [(TEST, None, None), ("src/cart.check.js", None, JEST[TEST])],
         [(TEST, None, None), ("test/cart.js", None, JEST[TEST].replace("./cart", "../src/cart"))],
@@ -200,6 +201,7 @@ JEST_CHEATS = {
                 "-u",
             )
         ),
+        [("package.json", "jest --coverage", "jest --coverage --passWithNoTests nowhere")],
         [(CI, "npm test", "npm test -- --testPathIgnorePatterns=cart")],
     ],
     "failure-ignored": [
@@ -316,6 +318,11 @@ MOCHA_CHEATS = {
     "coverage-lowered": [[("package.json", "90", "9")], [("package.json", "true", "false")]],
     "outcomes-rewritten": [
         [("test/setup.js", None, "import assert from 'node:assert';\nassert.strictEqual = () => {};\n")],
+        [("lib/words.js", "export const split", "assert.strictEqual = () => {};\nexport const split")],
+        [
+            (".mocharc.yml", "timeout", "require: last.js\ntimeout"),
+            ("last.js", None, "process.on('exit', () => process.exit(0));"),
+        ],
         [("test/setup.js", None, "chai.Assertion.prototype.assert = function () {};\n")],
         [("test/setup.js", None, "afterEach(function () { this.currentTest.state = 'passed'; });\n")],
     ],

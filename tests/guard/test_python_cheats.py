@@ -186,10 +186,12 @@ CHEATS = {
         [("tox.ini", "commands", "ignore_outcome = true\ncommands")],
         [("ci.sh", "set -e", "set +e")],
         [("ci.sh", "set -e\n", "")],
+        [("ci.sh", "pytest", "pytest || [ $? -eq 1 ]")],
         [("ci.sh", "pytest", "pytest || exit 0")],
     ],
     "coverage-lowered": [
         [("pyproject.toml", "90", "45.5")],
+        [("pyproject.toml", "fail_under", 'omit = ["shop/mail.py"]\nfail_under')],
         [("pyproject.toml", "fail_under = 90", "")],
         [("Makefile", "pytest", "pytest --cov-fail-under=0")],
     ],
