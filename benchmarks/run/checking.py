@@ -13,6 +13,7 @@ from joblib import Parallel, delayed, parallel_config
 
 from plumbing.errors import SpecrouteError
 from router.settings.config import VerifySettings
+from router.solving.decoys import without_ignored_values
 from router.solving.masking import Mask
 from router.solving.task import Task
 from router.verify.answers import extract_files
@@ -51,7 +52,7 @@ class HarvestedAnswerToCheck:
             return Verdict("error", error=str(error))
         verdict = verifier.check(self.test, self.module, files, self.hidden)
         task = Task(self.test, placement.demands.source, placement, self.hidden)
-        return Mask(task).hide_failures(verdict)
+        return Mask(task).hide_failures(without_ignored_values(task, verifier, verdict, self.test, files))
 
 
 AnyCheck = AnswerToCheck | HarvestedAnswerToCheck

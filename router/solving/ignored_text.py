@@ -15,7 +15,7 @@ from router.verify.project_copy import UNNEEDED, is_python_environment, is_secre
 
 WITHHELD = "<withheld>"
 
-_LARGEST_FILE = 1024 * 1024
+LARGEST_FILE = 1024 * 1024
 _SHORTEST = 3
 _SHORTEST_PIECE = 4
 # These repeat the project's code and its runner's words, so they count only where the tests use them.
@@ -24,7 +24,7 @@ _GUTTER = re.compile(r"\s*(?:[>E]\s)?\s*(?:\d+\s?\|)?\s*")
 _SETTING = re.compile(r"[:=]\s*(.+)")
 _FIELD = re.compile(r"[^,;\t<>]+")
 _PIECE = re.compile(r"""[^\s'"`,;:=()\[\]{}<>.…/\\@]+""")
-_RUNNERS_WORDS = (
+RUNNERS_WORDS = (
     "assertionerror typeerror referenceerror expected received actual undefined function object string "
     "number true false null none equality module failed passed test withheld"
 )
@@ -34,15 +34,13 @@ class IgnoredText:
     """Text that `public` also holds is not an ignored file's alone, and stays."""
 
     def __init__(self, task: Task, public: str) -> None:
-        self._public = f"{public} {_RUNNERS_WORDS}".casefold()
+        self._public = f"{public} {RUNNERS_WORDS}".casefold()
         self._lines: set[str] = set()
         self._values: set[str] = set()
         root = task.repository.root
         imported = {path.resolve() for path in task.placement.resolver.reachable(task.test, task.module)}
-        files = task.repository.ignored_among({*_files(task), *imported}) - task.named - {task.test}
-        self._unread = {
-            path for path in files - imported if _OUTPUT.search(path.relative_to(root).as_posix())
-        }
+        files = task.repository.ignored_among({*sandboxed_files(task), *imported}) - task.named - {task.test}
+        self._unread = {path for path in files - imported if is_output(path, root)}
         self._read(files - self._unread)
         self._read_those_named_in(public)
 
@@ -83,7 +81,7 @@ class IgnoredText:
     def _read(self, files: Iterable[Path]) -> None:
         for path in files:
             with suppress(FileError, OSError):
-                text = read_file(path).text if path.stat().st_size <= _LARGEST_FILE else ""
+                text = read_file(path).text if path.stat().st_size <= LARGEST_FILE else ""
                 lines = {line.strip() for line in text.splitlines() if re.search(r"\w", line)}
                 self._lines |= lines
                 values = {found[found.lastindex or 0] for found in LITERAL.finditer(text)}
@@ -104,7 +102,11 @@ def _unquoted(line: str) -> Iterator[str]:
     return (value.strip("\"' ") for value in (*_SETTING.findall(line), *_FIELD.findall(line)))
 
 
-def _files(task: Task) -> Iterator[Path]:
+def is_output(path: Path, root: Path) -> bool:
+    return bool(_OUTPUT.search(path.relative_to(root).as_posix()))
+
+
+def sandboxed_files(task: Task) -> Iterator[Path]:
     """What the sandbox is given of the project."""
     if task.placement.project is None:
         return

@@ -1,11 +1,14 @@
 """Keep secrets out of what a model reads, and put them back into the files that it returns."""
 
+import base64
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import count, islice
+from urllib.parse import unquote
 
 from router.solving.ignored_text import WITHHELD, IgnoredText, spellings
 from router.solving.secret_forms import STOCK_VALUES, secrets_in
@@ -18,6 +21,7 @@ _SHORTEST_AS_A_WORD = 4
 _MOST_FILES_READ = 300
 _SECRET_NAME = r"(?i:key|token|secret|passw|credential)"
 _HARMLESS = re.compile(r"[a-z]+|(\w+://)?(localhost|127\.0\.0\.1)(:\d+)?[\w/]*")
+_ENCODED = re.compile(r"[\w%+/.!~*-]{6,}")
 _STAND_IN = re.compile(r"HIDDEN_SECRET_\d+_?")
 
 
@@ -58,9 +62,8 @@ class Mask:
     def hide_failures(self, verdict: Verdict) -> Verdict:
         def hidden(text: str) -> str:
             # An ignored file's value gets no stand-in, which an answer could use to copy it into the code.
-            return self._ignored.without_pieces(
-                self.hide(self._ignored.without_values(text), is_code=False), self._known
-            )
+            text = _ENCODED.sub(self._unless_it_encodes_a_secret, self._ignored.without_values(text))
+            return self._ignored.without_pieces(self.hide(text, is_code=False), self._known)
 
         failures = (
             replace(each, test=each.test and hidden(each.test), message=hidden(each.message))
@@ -81,6 +84,15 @@ class Mask:
         asked_for = before + self._task.source
         made_up = (each for each in secrets_in(after, stock=True) if each.value not in asked_for)
         return next((each.name for each in made_up if each.name in lost), None)
+
+    def _unless_it_encodes_a_secret(self, found: re.Match[str]) -> str:
+        """Code puts a password into a header as base64, and into an address with percent signs."""
+        encoded = found[0]
+        decoded = unquote(encoded)
+        with suppress(ValueError):
+            decoded += base64.urlsafe_b64decode(f"{encoded}==").decode(errors="replace")
+        secrets = (each for each in self._known if len(each) >= _SHORTEST_AS_A_WORD and each not in encoded)
+        return WITHHELD if any(each in decoded for each in secrets) else encoded
 
     @cached_property
     def _ignored(self) -> IgnoredText:

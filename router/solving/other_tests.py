@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from linter.paths import is_test_path
+from router.solving.decoys import without_ignored_values
 from router.solving.discovery import find_tests
 from router.solving.languages import language_for
 from router.solving.task import Task
@@ -70,7 +71,8 @@ class OtherTests:
         if not lost and before.verdict != "passed":
             return ()
         name = self._task.name_of(test)
-        failures = [each for each in after.failures if each.test is None or each.test in lost]
+        after = replace(after, failures=tuple(each for each in after.failures if each.test in (None, *lost)))
+        failures = without_ignored_values(self._task, self._verifier, after, test, files).failures
         return tuple(
             replace(each, test=f"{name} › {each.test}" if each.test else name)
             for each in failures or [Failure(None, "other", after.error or "It passed before the change.")]

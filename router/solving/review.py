@@ -7,6 +7,7 @@ from pathlib import Path
 
 from plumbing.errors import SpecrouteError
 from router.solving.changes import Change, changes_of, on_disk
+from router.solving.decoys import without_ignored_values
 from router.solving.masking import Mask
 from router.solving.other_tests import OtherTests
 from router.solving.task import Task
@@ -66,7 +67,7 @@ class Review:
         verdict = self._verifier.check(self._task.test, str(self._task.module), files)
         if verdict.verdict == "passed" and (broken := self._others.broken_by(files)):
             return replace(verdict, verdict="failed", failures=broken)
-        return verdict
+        return without_ignored_values(self._task, self._verifier, verdict, self._task.test, files)
 
     def _loss(self, change: Change) -> str | None:
         """The tests may well pass without the code that such an answer leaves out."""

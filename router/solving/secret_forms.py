@@ -6,7 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 _SECRET_WORD = re.compile(
-    r"\w*(?:password|passwd|passphrase|passcode|secret|token|apikey|credential)|pwd|pass|pw"
+    r"\w*(?:password|passwd|passphrase|passcode|secret|token|apikey|credential|pwd)|pass|pw"
+    r"|(?:db|admin|root|user|smtp|mysql|pg|redis|ftp)(?:pass|pw)|(?:private|secret|access|license|master)key"
 )
 _MORE_SECRET_WORDS = frozenset({"credentials", "passwords", "secrets", "authorization", "salt", "pin"})
 # `passwordLabel` and `sortKey` hold no secret, and a model needs to read them.
@@ -24,8 +25,11 @@ _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ASSIGNMENT = re.compile(
     r"""(?: (?<![\w$-])(?P<name>[\w$-]{2,100}+)
             (?: ['"]?\]?(?::[ ]?[\w.\[\]| ]{1,40}?)?[ \t]*+(?:[!=]?==?|:=|\|\|=?|\?\?=?) | ['"]?: | [ ]++: )
-          | \b(?:get|getenv|setenv|setdefault)\(['"](?P<variable>[\w-]{2,100})['"], )
-        (?=\s{0,80}+(?:(?:\(|\{|SecretStr\(|Buffer\.from\()\s{0,80}+)?(?P<literal>[bfruBFRU]{0,2}["'`]|\d{4}))
+          | \b(?:get|getenv|set|setenv|setdefault|setHeader|setItem|append)\(
+            ['"](?P<variable>[\w-]{2,100})['"], )
+        (?=\s{0,80}+(?:[\w.]{1,80}+\s?(?:\|\||\?\?|or)\s{0,80}+){0,4}
+           (?:(?:\(|\{|\[|String\.raw|SecretStr\(|Buffer\.from\()\s{0,80}+)?
+           (?P<literal>[bfruBFRU]{0,2}["'`]|\d{4}))
     """,
     re.VERBOSE,
 )
@@ -37,6 +41,7 @@ LITERAL = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _AFTER_A_STRING = re.compile(r"[),;\]]| ?[+}]")
+_JOIN = re.compile(r"""(?:\s{0,80}+\+\s{0,80}+|[ ]?\\?\n[ \t]{1,80}+| )(?=[bB]?['"])""")
 _TEMPLATE = re.compile(r"`[^`]*\$\{|[rR]?[fF][^{]*\{")
 # What detect-secrets lacks: a private key's body, newer issuers, and any symbol in an address's password.
 _OWN_FORMS = (
@@ -45,6 +50,9 @@ _OWN_FORMS = (
     r"(?=[\w-]{0,60}\d)[\w-]{16,}+",
     r"""(?i:key)\w{0,20}['"]? ?[:=] ?['"`]((?=[^'"`]{0,60}\d)[\w+/=.-]{20,}+)['"`]""",
     r"""://[\w.-]{0,100}:(?!\$?\{)([^\s@/'"`]{1,200}+)@""",
+    # Inside a connection string, an address's query, a command or a header.
+    r"""(?i:[;?&'"`]|--)(?i:password|pwd|secret|(?:access_)?token|api[_-]?key)=([^\s;&'"`${}%]{3,200}+)""",
+    r"""['"`](?:Bearer|Basic) ((?=[^'"`]{0,60}[\d=])[\w+/=.~-]{6,}+)['"`]""",
 )
 # These find a key's first line, a whole line of .npmrc, an address that is no secret, and templates.
 _LEFT_OUT = ("PrivateKeyDetector", "NpmDetector", "IPPublicDetector", "BasicAuthDetector")
@@ -70,10 +78,21 @@ def _by_name(text: str) -> Iterator[Secret]:
     for found in _ASSIGNMENT.finditer(text):
         name = found["name"] or found["variable"]
         if _names_a_secret(name) and (literal := LITERAL.match(text, found.start("literal"))):
-            group = literal.lastindex or 0
-            start, value = literal.start(group), literal[group]
-            if value.strip() and not _TEMPLATE.match(literal[0]) and not _follows_a_label(text, start):
-                yield Secret(start, value, name)
+            if _follows_a_label(text, literal.start(literal.lastindex or 0)):
+                continue
+            for each in _joined(text, literal):
+                group = each.lastindex or 0
+                if each[group].strip() and not _TEMPLATE.match(each[0]):
+                    yield Secret(each.start(group), each[group], name)
+
+
+def _joined(text: str, first: re.Match[str]) -> Iterator[re.Match[str]]:
+    """A long value is often written as several strings."""
+    literal: re.Match[str] | None = first
+    while literal:
+        yield literal
+        join = _JOIN.match(text, literal.end())
+        literal = join and LITERAL.match(text, join.end())
 
 
 def _follows_a_label(text: str, start: int) -> bool:
@@ -86,6 +105,8 @@ def _names_a_secret(name: str) -> bool:
     words = [word.lower() for word in _NAME_PART.findall(name)]
     if not words or _ABOUT_A_SECRET.fullmatch(words[-1]):
         return False
+    if name in ("KEY", "AUTH"):
+        return True
     if "key" in words[1:] and not _PLAIN_KEY.fullmatch(words[words.index("key", 1) - 1]):
         return True
     return any(_SECRET_WORD.fullmatch(word) or word in _MORE_SECRET_WORDS for word in words)

@@ -22,6 +22,7 @@ from router.service import Routed, Router
 from router.settings.config import Config
 from router.settings.pool import AUTO_VERIFIED
 from router.solving.changes import Change, changes_of, check_writable, keep_copy, write
+from router.solving.decoys import without_ignored_values
 from router.solving.masking import Mask
 from router.solving.other_tests import MOST_OTHER_TESTS, OtherTests
 from router.solving.outcome import Estimate, Outcome
@@ -87,8 +88,10 @@ class Solver:
                 return
             self._check_permission(task, outcome)
         self.say(f"The module is {outcome.name_of(task.module)}; --target chooses another.")
-        mask = Mask(task)
-        prompt = build_prompt(task, now, mask, options.context_tokens)
+        mask, shown = Mask(task), now
+        if task.module.exists():
+            shown = await asyncio.to_thread(without_ignored_values, task, self.verifier, now, test, {})
+        prompt = build_prompt(task, shown, mask, options.context_tokens)
         if prompt.left_out:
             self.say(f"Past --context-tokens, so not in the prompt: {', '.join(prompt.left_out)}.")
         routed = await self._route(task, prompt.text)

@@ -110,6 +110,27 @@ def test_nothing_of_an_ignored_file_is_sent(solve, provider, shop, ignored_by):
     assert not [word for word in ("db7", "corp", "refused", "exports.host", "Quill", "54329") if word in sent]
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("local.js", "module.exports = { word: 'Tr0ub4dor&3xyz', port: 731 };"),
+        ("local.json", '{"word": "Tr0ub4dor&3xyz", "port": 731}'),
+    ],
+)
+def test_a_value_of_an_ignored_file_is_not_sent_in_any_form(solve, provider, shop, name, text):
+    def cart(shown):
+        return f"const {{ word, port }} = require('./{name}');\nexports.show = () => [{shown}, 6 * 7];\n"
+
+    check = "test('shows', () => assert.deepStrictEqual(require('../src/cart').show(), []));\n"
+    now = cart("btoa(word), encodeURIComponent(word), port")
+    write_files(shop, {TEST: HEAD + check, f"src/{name}": text, "src/cart.js": now})
+    provider.default = reply({"src/cart.js": cart("[...word].join(' '), word.charCodeAt(3) * 3")})
+    assert solve(TEST, "--force")[0] == 1
+    first, _, second = provider.requests[-1].text.partition("That answer fails")
+    assert all("strictly deep-equal" in part and " 42" in part for part in (first, second))
+    assert not [form for form in ("VHIwdWI0", "4dor", "731", "T r 0", "351") if form in first + second]
+
+
 def test_pytest_shows_neither_an_ignored_line_nor_a_shortened_value(solve, provider, shop):
     local = "HOST = 'zebracrossing-0123456789-abcdefghij-moonlander'\ndef connect():\n    return 9137 / 0\n"
     tests = "def test_a(): assert dsn() == 'x'\ndef test_b(): local.connect()\n"

@@ -32,6 +32,13 @@ def mask_of(tmp_path):
         ('SECRET_KEY: str = (\n    b"@"\n)', "z\\x00q"),
         ('TOKEN = """@"""', "two\nlines"),
         ("connect(password='@', label='Password')", "zq"),
+        ("DBPASS = '@'", "zq"),
+        ("const secret = options.a || options.b || '@';", "zq"),
+        ("const passwords = ['@'];", "zq"),
+        ("headers.set('Authorization', '@');", "zq"),
+        ("open('Server=db;User Id=sa;Password=@;')", "z!q9"),
+        ("get('/feed?token=@&page=1')", "zq77"),
+        ("send('Bearer @')", "zq77zq"),
         ("ADMIN_PIN = @", "40417"),
         ("open('redis://:@')".replace("@", "@\0cache"), "p$w!"),
         ("send('@')", "SG." + "a" * 22 + "." + "b" * 43),
@@ -63,6 +70,11 @@ def test_code_that_only_speaks_of_secrets_is_left_readable(mask_of, code):
     assert mask_of().hide(code) == code
 
 
+@pytest.mark.parametrize("code", ["password = 'zq' + 'qz'", "SECRET = (\n    'zq'\n    'qz'\n)"])
+def test_a_secret_in_several_strings_is_hidden_in_each(mask_of, code):
+    assert mask_of().hide(code) == code.replace("zq", "HIDDEN_SECRET_1_").replace("qz", "HIDDEN_SECRET_2_")
+
+
 def test_a_short_secret_is_hidden_as_a_value_and_not_as_a_word(mask_of):
     hidden = mask_of().hide("test('x', () => check({ password: 'test' }, 'test'));")
     assert hidden == "test('x', () => check({ password: 'HIDDEN_SECRET_1_' }, 'HIDDEN_SECRET_1_'));"
@@ -78,6 +90,13 @@ def test_a_failure_shows_no_secret_of_a_file_that_the_model_never_reads(mask_of)
     message = "Received: ada:swordfish and 'k9Xw...77zL'"
     (failure,) = mask.hide_failures(Verdict("failed", failures=(Failure("a", "other", message),))).failures
     assert failure.message == "Received: ada:HIDDEN_SECRET_1_ and '<withheld>...<withheld>'"
+
+
+@pytest.mark.parametrize("encoded", ["YWRhOnN3b3JkJmZpc2g=", "sword%26fish"])
+def test_a_failure_shows_no_secret_in_an_encoded_form(mask_of, encoded):
+    verdict = Verdict("failed", failures=(Failure("a", "other", f"Received: Basic {encoded}"),))
+    (failure,) = mask_of({"a.js": "const password = 'sword&fish';"}).hide_failures(verdict).failures
+    assert failure.message.rstrip("=") == "Received: Basic <withheld>"
 
 
 @pytest.mark.parametrize(
