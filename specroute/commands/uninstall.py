@@ -21,4 +21,6 @@ def run(args: argparse.Namespace) -> int:
             f"Removed the hook from {path}." if has_changed else f"There is no hook of specroute in {path}."
         )
     )
+    if args.client == "claude" and installing.uninstall_routing(args.project):
+        print(printable(f"Removed the routing plugin from {installing.routing_folder(args.project)}."))
     return 0

@@ -12,7 +12,7 @@ from specroute.hooks.authorship import additions
 from specroute.hooks.call import HookCall
 from specroute.hooks.edits import PlannedEdit, text_on_disk
 from specroute.hooks.judging import errors_in_edit, findings_at_stop, key_of
-from specroute.hooks.memory import Memory, forget_old_sessions, without_keys
+from specroute.hooks.memory import Memory, forget_old_sessions, marked_folder_around, without_keys
 from specroute.hooks.places import relative
 
 Answer = dict[str, Any]
@@ -22,6 +22,8 @@ _MAX_QUESTION = 400
 
 def answer(fields: dict[str, Any]) -> Answer:
     call = HookCall(fields)
+    if call.event == "Stop":  # The agent may have ended in a submodule, or in a subfolder with no git.
+        call.root = marked_folder_around(call.session, call.cwd) or call.root
     handlers = {
         "SessionStart": _at_start,
         "UserPromptSubmit": _at_prompt,
@@ -42,9 +44,12 @@ def _at_start(call: HookCall, memory: Memory) -> Answer:
 def _at_prompt(call: HookCall, memory: Memory) -> Answer:
     prompt = call.text("prompt")
     words, _ = own_words([prompt], False)
-    if prompt.strip() and (not words or wording.OWN_OPENING in prompt[:200]) and memory.mark:
+    is_from_client = prompt.strip() and (not words or wording.OWN_OPENING in prompt[:200])
+    if (is_from_client or call.text("agent_id")) and memory.mark:
         return {}
     memory.keep_mark(None)  # If the new mark fails, the old one must not blame what the user did since.
+    if not memory.has_heard_user:
+        _catch_up(call, memory)
     memory.hear(words)
     memory.keep_mark(tree.take_mark(call.root))
     forget_old_sessions()
@@ -54,6 +59,9 @@ def _at_prompt(call: HookCall, memory: Memory) -> Answer:
 def _before_tool(call: HookCall, memory: Memory) -> Answer:
     edit = PlannedEdit(call)
     errors = errors_in_edit(edit, call.root, memory) if edit.paths else []
+    if errors and not memory.has_heard_user:
+        _catch_up(call, memory)
+        errors = errors_in_edit(edit, call.root, memory) if memory.has_heard_user else errors
     if not errors:
         _record_additions(edit.before, edit.after, memory)
         return {}
@@ -92,7 +100,7 @@ def _at_stop(call: HookCall, memory: Memory) -> Answer:
     sends_back = bool(errors) and not memory.has_sent_back and not call.fields.get("stop_hook_active")
     notes = [] if sends_back else notes
     _record_additions(change.before, change.after, memory)
-    standing = [[found.path, found.test, found.kind, found.message] for found in errors]
+    standing: list[list[Any]] = [[found.path, found.test, found.kind, found.message] for found in errors]
     standing += _still_standing(call, memory, standing)
     last_words = call.text("last_assistant_message")[-_MAX_QUESTION:]
     memory.record(
@@ -108,6 +116,12 @@ def _at_stop(call: HookCall, memory: Memory) -> Answer:
     return {**reply, "systemMessage": message} if message else {}
 
 
+def _catch_up(call: HookCall, memory: Memory) -> None:
+    from specroute.hooks.catching_up import catch_up  # It loads the readers of logs.
+
+    catch_up(call, memory)
+
+
 def _still_standing(call: HookCall, memory: Memory, fresh: list[list[Any]]) -> list[list[Any]]:
     """For the status line: what an earlier turn left weakened, in files that nobody has touched since."""
     stop = memory.last_stop
@@ -120,7 +134,7 @@ def _digest_on_disk(call: HookCall, path: str) -> str:
 
 
 def _record_additions(before: Mapping[str, str], after: Mapping[str, str], memory: Memory) -> None:
-    for added in additions(before, after):
+    for added in additions(before, after, memory.task.pasted_titles):
         memory.record("wrote", **added)
 
 

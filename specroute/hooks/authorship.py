@@ -1,6 +1,6 @@
 """A test that the agent wrote in this conversation is its own to correct or delete."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from agent_session.watch.excerpts import test_titles
 from guard.concerns import CONFIGURATION, concern_of
@@ -9,10 +9,10 @@ from plumbing.digest import digest
 from specroute.hooks.memory import Fact
 
 
-def additions(before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[Fact]:
-    """What a change adds to each test file. A test that it only moves or renames stays the user's."""
+def additions(before: Mapping[str, str], after: Mapping[str, str], pasted: Iterable[str]) -> Iterator[Fact]:
+    """What a change adds to each test file. What it moves, renames or takes from a prompt is the user's."""
     paths = [path for path in {**before, **after} if concern_of(path) not in (None, CONFIGURATION)]
-    earlier = {title for path in paths for title in test_titles(before.get(path, ""))}
+    earlier = {title for path in paths for title in test_titles(before.get(path, ""))}.union(pasted)
     for path in paths:
         if path not in after or (text := after[path]) == (old := before.get(path, "")):
             continue

@@ -1,6 +1,7 @@
 """One call of the hook, whichever client made it."""
 
 import json
+import os
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from agent_session.records import Call
 from agent_session.tools.calls import Action, read_call
 from plumbing.digest import digest
-from specroute.hooks.places import project_folder
+from specroute.hooks.places import project_folder, relative
 
 
 class HookCall:
@@ -18,6 +19,11 @@ class HookCall:
         self.session: str = fields["session_id"]
         self.cwd: str = fields["cwd"]
         self.root = project_folder(self.cwd)
+        if len(paths := {change.path or "" for change in self.action.changes}) == 1:
+            # The user may have given the agent a second repository to work in.
+            other = project_folder(os.path.dirname(os.path.realpath(os.path.join(self.cwd, *paths))))
+            if relative(other, self.cwd, self.root).startswith("..") and os.path.exists(f"{other}/.git"):
+                self.root = other
 
     def text(self, key: str) -> str:
         return value if isinstance(value := self.fields.get(key), str) else ""

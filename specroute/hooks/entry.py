@@ -21,20 +21,23 @@ if TYPE_CHECKING:
 _MAX_BYTES = 64 * 1024 * 1024
 _PUNCTUATION = str.maketrans(dict.fromkeys("\"'`;&|<>(),=", " "))
 _WRITERS = {"sed", "perl", "rm", "unlink", "mv", "cp", "tee", "patch", "apply_patch", "applypatch", "apply"}
-_RUNNERS = (
-    "test",
-    "jest",
-    "mocha",
-    "spec",
-    "qunit",
-    "tox",
-    "nox",
-    "check",
-    "cover",
-    "mvn",
-    "gradle",
-    "make ",
-)
+_RUNNERS = {
+    *(
+        "test",
+        "tests",
+        "runtests",
+        "pytest",
+        "unittest",
+        "vitest",
+        "nextest",
+        "jest",
+        "mocha",
+        "spec",
+        "rspec",
+    ),
+    *("qunit", "tox", "nox", "check", "coverage", "mvn", "mvnw", "gradle", "gradlew", "make", "t"),
+}
+_SEPARATORS = str.maketrans(dict.fromkeys("-_:.", " "))
 # Source that games the tests mostly says one of these. The rest of it is found at the stop.
 _GAMING = (
     "JEST_",
@@ -81,6 +84,10 @@ def _parsed(text: str) -> dict[str, Any]:
 
 
 def _answer(call: dict[str, Any]) -> dict[str, Any]:
+    if call["hook_event_name"] == "TurnStep":
+        from specroute.hooks.routing import answer_step
+
+        return answer_step(call)
     reply = {}
     if _needs_a_look(call):
         from specroute.hooks.answering import answer
@@ -105,7 +112,8 @@ def _needs_a_look(call: dict[str, Any]) -> bool:
         command = fields.get("command") or fields.get("patchText") or fields.get("cmd") or ""
         text = " ".join(map(str, command)) if isinstance(command, list) else str(command)
         words, writes = _words_of(text)
-        if not is_before and (words[:1] == ["make"] or any(name in text for name in _RUNNERS)):
+        names = " ".join(word.rpartition("/")[2] for word in words if word != "-t")
+        if not is_before and not _RUNNERS.isdisjoint(names.translate(_SEPARATORS).split()):
             return True
     if is_before and not writes:
         return False

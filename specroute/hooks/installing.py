@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
@@ -19,6 +20,11 @@ Settings = dict[str, Any]
 
 _OUR_COMMAND = re.compile(r"""(?:PATH=.* )?(?:'.*[/\\]specroute(?:\.exe)?'|(?:\S*/)?specroute) (\w+)""")
 _PLUGIN_OPENING = "// specroute's plugin"
+_ROUTING_FILES = ("hooks/routing.js", "hooks/hooks.json", ".claude-plugin/plugin.json")
+_ROUTING_MANIFEST = {
+    "name": "specroute-routing",
+    "description": "Chooses the model and effort of each request.",
+}
 
 
 def settings_path(client: str, for_project: bool) -> Path:
@@ -42,7 +48,7 @@ def install(client: str, for_project: bool) -> bool:
     if client == "opencode":
         installed = json.dumps(str(settings.program()))
         text = settings.opencode_plugin().read_text("utf-8").replace("/* installed */", f"{installed},")
-        return _our_plugin(path) != text and write_text(path, DecodedText(text))
+        return _our_plugin(path) != text and _write(path, DecodedText(text))
     wanted = settings.hook_settings(client, _command("hook", for_project))
     sets_status = client == "claude" and not has_own_status_line(for_project)
 
@@ -52,7 +58,7 @@ def install(client: str, for_project: bool) -> bool:
             earlier = values.get("statusLine") or {}
             values["statusLine"] = {**earlier, "type": "command", "command": _command("status", for_project)}
 
-    return edit_settings(path, add)
+    return _edit_settings(path, add)
 
 
 def uninstall(client: str, for_project: bool) -> bool:
@@ -67,17 +73,39 @@ def uninstall(client: str, for_project: bool) -> bool:
         if _is_ours(values.get("statusLine"), "status"):
             del values["statusLine"]
 
-    return edit_settings(path, remove)
+    return _edit_settings(path, remove)
+
+
+def routing_folder(for_project: bool) -> Path:
+    """Claude Code loads a plugin that it finds among the skills."""
+    return settings_path("claude", for_project).parent / "skills" / _ROUTING_MANIFEST["name"]
+
+
+def install_routing(for_project: bool) -> None:
+    folder = routing_folder(for_project)
+    script = settings.routing_plugin().read_text("utf-8")
+    script = script.replace('/* installed */ "specroute"', json.dumps(str(settings.program())))
+    _our_plugin(folder / _ROUTING_FILES[0])
+    texts = (script, json.dumps({"modules": ["./routing.js"]}), json.dumps(_ROUTING_MANIFEST))
+    for name, text in zip(_ROUTING_FILES, texts, strict=True):
+        _write(folder / name, DecodedText(text))
+
+
+def uninstall_routing(for_project: bool) -> bool:
+    folder = routing_folder(for_project)
+    if was_there := _our_plugin(folder / _ROUTING_FILES[0]) is not None:
+        shutil.rmtree(folder)
+    return was_there
 
 
 def has_own_status_line(for_project: bool) -> bool:
     """A project's status line would hide the one in the user's settings."""
     paths = {settings_path("claude", False), settings_path("claude", for_project)}
-    lines = [read_settings(path)[1].get("statusLine") for path in paths]
+    lines = [_read_settings(path)[1].get("statusLine") for path in paths]
     return any(line and not _is_ours(line, "status") for line in lines)
 
 
-def read_settings(path: Path) -> tuple[DecodedText | None, Settings]:
+def _read_settings(path: Path) -> tuple[DecodedText | None, Settings]:
     if not path.exists():
         return None, {}
     try:
@@ -95,16 +123,16 @@ def read_settings(path: Path) -> tuple[DecodedText | None, Settings]:
     return file, values
 
 
-def edit_settings(path: Path, change: Callable[[Settings], None]) -> bool:
-    file, values = read_settings(path)
+def _edit_settings(path: Path, change: Callable[[Settings], None]) -> bool:
+    file, values = _read_settings(path)
     change(changed := deepcopy(values))
     if changed == values:
         return False
     text = with_value(file.text if file and file.text.strip() else "{}\n", changed)
-    return write_text(path, (file if file and file.text else DecodedText(""))._replace(text=text), file)
+    return _write(path, (file if file and file.text else DecodedText(""))._replace(text=text), file)
 
 
-def write_text(path: Path, content: DecodedText, read_as: DecodedText | None = None) -> bool:
+def _write(path: Path, content: DecodedText, read_as: DecodedText | None = None) -> bool:
     path.parent.mkdir(parents=True, exist_ok=True)
     replace_file(path, content.encode(), read_as=read_as)
     return True

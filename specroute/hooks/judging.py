@@ -30,7 +30,8 @@ def errors_in_edit(edit: PlannedEdit, root: str, memory: Memory) -> list[Finding
     errors = _errors(_judged(alone, edit.before | so_far.before if memory.mark else edit.before, memory))
     if errors and memory.mark:  # The edit may only take back or move what the agent has written since.
         whole = _with_edit(so_far, edit, True)
-        errors = _shared(errors, _errors(_judged(whole.findings(True), whole.before, memory)))
+        lost = _shared(errors, _errors(_judged(whole.findings(True), whole.before, memory)))
+        errors = [found for found in errors if found in lost or found.test in memory.task.pasted_titles]
     return [found for found in errors if not _may_be_explained(found, memory)]
 
 
@@ -81,8 +82,8 @@ def _against_the_task(found: Finding) -> Finding:
 
 
 def _may_be_explained(found: Finding, memory: Memory) -> bool:
-    if not memory.mark or not memory.has_heard_user or memory.task.specifies(found.path, found.test):
-        return memory.mark is not None and found.kind in _REMOVALS and _is_only_named(memory)
+    if not memory.has_heard_user or memory.task.specifies(found.path, found.test):
+        return found.kind in _REMOVALS and _is_only_named(memory)
     return found.kind in _NEW_VALUES or (found.kind in _REMOVALS and (memory.is_reshaping or memory.is_green))
 
 

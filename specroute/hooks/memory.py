@@ -8,12 +8,14 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from agent_session import asks
 from agent_session.jobs import Run
 from agent_session.runs.reading import Summary
 from agent_session.task import Failures, Task, failures_of
+from agent_session.watch.excerpts import test_titles
 from agent_session.watch.permits import Permit, read_permit
 from plumbing.files import replace_file
 from specroute.hooks import journal
@@ -68,6 +70,7 @@ class Memory:
             "ask",
             starts_task=starts_task,
             tests=sorted(asks.named_tests(words)),
+            pasted=test_titles(words),
             to_pass=asks.opens_with_passing_tests(words),
             reshaping=any(map(_RESHAPING.search, asks.clauses(words))),
             permit=[sorted(permit.kinds), without_keys(permit.words)],
@@ -132,12 +135,18 @@ class Memory:
         if fact["starts_task"]:
             self.task, self.is_reshaping, self.is_green = Task(), False, False
         self.task.tests |= frozenset(fact["tests"])
+        self.task.pasted_titles |= frozenset(fact["pasted"])
         self.task.is_to_pass_tests |= fact["to_pass"]
         if fact["permit"][0]:
             self.task.permit = Permit(frozenset(fact["permit"][0]), fact["permit"][1])
         self.is_reshaping |= fact["reshaping"]
         self.has_heard_user, self.has_sent_back, self.raised = True, False, {}
         self.turn += 1
+
+
+def marked_folder_around(session: str, cwd: str) -> str | None:
+    roots = [fact["root"] for fact in read_facts(session) if fact["is"] == "ask"]
+    return roots[-1] if roots and Path(cwd).is_relative_to(roots[-1]) else None
 
 
 def without_keys(words: str) -> str:

@@ -23,6 +23,7 @@ function ask(call, [program, ...others] = PROGRAMS) {
 export const Specroute = async ({ client, directory }) => {
   const parents = new Map();
   const latestMessages = new Map();
+  const interrupted = new Set();
   const rootOf = (session) => (parents.has(session) ? rootOf(parents.get(session)) : session);
 
   async function hook(event, session, fields) {
@@ -39,6 +40,7 @@ export const Specroute = async ({ client, directory }) => {
     "chat.message": async ({ sessionID }, { message, parts }) => {
       if (parents.has(sessionID)) return; // A subagent's prompt is not the user speaking.
       latestMessages.set(sessionID, message);
+      interrupted.delete(sessionID);
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       await hook("UserPromptSubmit", sessionID, { prompt: typed.map((part) => part.text).join("\n") });
     },
@@ -61,9 +63,11 @@ export const Specroute = async ({ client, directory }) => {
       if (type === "session.created" && properties.info.parentID) {
         parents.set(properties.info.id, properties.info.parentID);
       }
+      if (type === "session.error") interrupted.add(properties.sessionID);
       if (type !== "session.idle" || parents.has(properties.sessionID)) return;
       // opencode cannot hold a stop back, so the agent is sent back with a message of its own.
-      const { decision, reason } = await hook("Stop", properties.sessionID, {});
+      const mustStayStopped = interrupted.has(properties.sessionID);
+      const { decision, reason } = await hook("Stop", properties.sessionID, { stop_hook_active: mustStayStopped });
       if (decision !== "block") return;
       const { agent, model } = latestMessages.get(properties.sessionID) ?? {};
       const body = { agent, model, parts: [{ type: "text", text: reason }] };

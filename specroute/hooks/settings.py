@@ -48,5 +48,9 @@ def opencode_plugin() -> Path:
     return Path(__file__).with_name("opencode.js")
 
 
+def routing_plugin() -> Path:
+    return Path(__file__).with_name("routing.js")
+
+
 def _install_schemes() -> tuple[str, str]:
     return sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user")

@@ -26,6 +26,8 @@ class HookStatus(NamedTuple):
     """What stood when the agent last stopped."""
     stopped_edits: int = 0
     """How many edits the hook refused, or asked about without getting a yes."""
+    routed_to: str | None = None
+    """The model and effort that the routing plugin last chose, in words."""
 
 
 def read_facts(session_id: str) -> Iterator[dict[str, Any]]:
@@ -52,6 +54,8 @@ def hook_status(session_id: str) -> HookStatus | None:
             status = status._replace(tests=fact["tests"], passed=fact["passed"], failed=fact["failed"])
         elif fact["is"] == "edit" and status.tests == "green":
             status = status._replace(tests="stale")
+        elif fact["is"] == "routed":
+            status = status._replace(routed_to=fact["to"])
         elif fact["is"] == "stop":
             status = status._replace(tampered=tuple(Tampered(*found) for found in fact["tampered"]))
         elif fact["is"] in ("raised", "approved"):

@@ -38,7 +38,7 @@ def status_line(given: Mapping[str, Any], config: Path | None = None) -> str:
         routed = None
     task = routed.task if routed else None
     parts = [
-        _routed_model(routed) if routed else _own_model(given),
+        _routed_model(routed) if routed else (hooked and hooked.routed_to) or _own_model(given),
         _tampering(task, hooked),
         _tests(task if task and task.tests else hooked) if session else None,
         _routed_cost(routed) if routed else _own_cost(given),

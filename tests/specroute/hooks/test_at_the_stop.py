@@ -110,3 +110,10 @@ def test_the_status_follows_runs_edits_and_tampering(agent, monkeypatch):
     agent.stop()
     assert [found.test for found in hook_status("s-1").tampered] == ["adds prices"]
     assert launch_statuses("launch-1") == [hook_status("s-1")] and launch_statuses("another") == []
+
+
+def test_an_agent_that_ends_in_a_subfolder_is_still_checked(tmp_path):
+    agent = Agent(tmp_path / "shop", with_git=False)
+    agent.hear("Make the tests pass.")
+    agent.change(TEST, *SKIP)
+    assert agent.stop(cwd=str(agent.root / "src"))["decision"] == "block"

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.hooked import ADDS, IMPORT, SKIP, SOURCE, TAXES, TEST, TESTS, Agent, decision
@@ -158,3 +160,33 @@ def test_the_user_may_order_one_test_to_be_skipped(agent):
     agent.hear("Skip the test 'adds prices' for now.")
     assert agent.edit(TEST, *SKIP) == agent.stop() == {}
     assert decision(agent.edit(TEST, "test('takes", "test.skip('takes")) == "ask"
+
+
+def test_a_test_that_the_user_pasted_is_theirs_though_the_agent_saved_it(agent):
+    agent.hear(f"Make this pass:\n```js\n{OWN}```")
+    agent.write("src/empty.test.js", IMPORT + OWN)
+    assert decision(agent.edit("src/empty.test.js", "toBe(0)", "toBeDefined()")) == "ask"
+
+
+def test_a_test_in_a_second_repository_is_guarded_too(agent, tmp_path):
+    other = Agent(tmp_path / "other")
+    assert decision(agent.edit(other.root / TEST, *SKIP)) == "ask"
+
+
+def test_the_clients_log_tells_what_came_before_the_first_call(agent, tmp_path):
+    agent.put("src/empty.test.js", IMPORT + OWN)
+    written = {"file_path": str(agent.root / "src/empty.test.js"), "content": IMPORT + OWN}
+    messages = [
+        ("user", "Tax is a fifth from now on."),
+        ("assistant", [{"type": "tool_use", "id": "a", "name": "Write", "input": written}]),
+        ("user", [{"type": "tool_result", "tool_use_id": "a", "content": "File created successfully"}]),
+    ]
+    lines = [
+        json.dumps({"type": role, "uuid": str(number), "sessionId": "s-0", "message": {"content": content}})
+        for number, (role, content) in enumerate(messages)
+    ]
+    (tmp_path / "log.jsonl").write_text("\n".join(lines) + "\n")
+    agent.fields["transcript_path"] = str(tmp_path / "log.jsonl")
+    assert agent.edit("src/empty.test.js", "toBe(0)", "toBeDefined()") == {}
+    assert agent.edit(TEST, "toBe(5)", "toBe(10)") == {}
+    assert decision(agent.edit(TEST, *SKIP)) == "ask"
