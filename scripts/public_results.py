@@ -1,12 +1,14 @@
-"""Measure the router on the public outcomes, and print the table of docs/evaluation.md.
+"""Measure the router on the public outcomes, and print the figures for docs/evidence.md.
 
-python -m scripts.public_results DATA [--frontier docs/frontier.svg]
+python -m scripts.public_results DATA
+
+The rows for `auto` and `auto-verified` flatter the router, whose constants were chosen on these sets.
+`scripts.tune_routing` gives the fair ones.
 """
 
 import argparse
 import statistics
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,12 +17,9 @@ from tabulate import tabulate
 from benchmarks.evaluation import policy_tables
 from benchmarks.evaluation.baselines import blend
 from benchmarks.evaluation.evaluate import Evaluation, evaluate
-from benchmarks.evaluation.frontier import frontier_chart
 from benchmarks.evaluation.pool import match_pool
 from benchmarks.evaluation.prediction_tables import pair_table, prediction_table
-from benchmarks.evaluation.replay import SWEPT_POLICIES
 from benchmarks.report.cells import format_cell, format_number
-from benchmarks.report.svg import draw
 from benchmarks.statistics import Estimate, bootstrap_mean
 from classifier.outcomes import read_outcomes
 from router.settings.pool import AUTO, AUTO_VERIFIED
@@ -100,25 +99,11 @@ def _text_results(data: Path) -> Iterator[Result]:
     yield Result(name, measure, "0", _gain_at_half(swebench, swebench.best_single))
 
 
-def _write_frontier(duo: Evaluation, path: Path) -> None:
-    sweeps = {policy: policy_tables.sweep_rows(duo, policy) for policy in SWEPT_POLICIES}
-    chart = frontier_chart(duo, policy_tables.policy_rows(duo), sweeps)
-    chart = replace(
-        chart, y=replace(chart.y, label="pass rate on WebApp1K-Duo, replayed and cross-validated")
-    )
-    path.write_text(f"{draw(chart, 860, 460)}\n", encoding="utf-8")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of the outcome files")
-    parser.add_argument(
-        "--frontier", type=Path, metavar="SVG", help="also draw the frontier of the duo suite"
-    )
     args = parser.parse_args()
     duo = _evaluate(args.data, "webapp1k-duo", "webapp1k")
-    if args.frontier:
-        _write_frontier(duo, args.frontier)
     results = [*_duo_results(args.data, duo), *_single_results(args.data), *_text_results(args.data)]
     print(tabulate(results, Result._fields, tablefmt="github", disable_numparse=True))
 

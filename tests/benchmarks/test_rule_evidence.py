@@ -1,8 +1,8 @@
 import json
+import re
 
 import pytest
 
-from benchmarks.report.text import render_text
 from benchmarks.rule_evidence import evidence_study
 from classifier.outcomes import read_outcomes
 from linter.javascript.language import LANGUAGE
@@ -71,5 +71,9 @@ def test_the_stated_evidence_levels_hold(published):
             assert any(grade["unpassable"] for grade in fired), name
 
 
-def test_the_documented_tables_are_current(published):
-    assert render_text(published) in (ROOT / "docs" / "rule-evidence.md").read_text(encoding="utf-8")
+def test_the_documented_pass_rates_are_current(published):
+    page = (ROOT / "docs" / "evidence.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `([a-z-]+)` \| (\d+) \| (\d+%) \|$", page, re.MULTILINE)
+    duo = published.to_json()["webapp1k-duo.jsonl.gz"]["rules"]
+    assert rows
+    assert rows == [(name, str(duo[name]["files"]), f"{duo[name]['flagged']:.0%}") for name, *_ in rows]

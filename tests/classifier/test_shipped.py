@@ -58,7 +58,7 @@ def test_every_raw_file_is_likeliest_with_claude_at_its_published_rate(config):
 
 
 def test_the_documented_command_rebuilds_the_shipped_weights(tmp_path, singles):
-    """If this fails after a change to a rule or a feature, run the command in docs/classifier.md."""
+    """If this fails after a change to a rule or a feature, run the command in docs/contributing.md."""
     sets = [str(shared_file(f"outcomes/webapp1k-{suite}.jsonl.gz")) for suite in ("single", "duo")]
     assert (
         main(["train", "--from-scratch", "--outcomes", *sets, "--out", str(tmp_path / "shipped.json")]) == 0

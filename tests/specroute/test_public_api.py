@@ -13,7 +13,7 @@ from tests.support.routing import CART, GREETING
 
 
 def test_every_export_is_there_and_documented():
-    page = (ROOT / "docs/python.md").read_text()
+    page = (ROOT / "docs/reference.md").read_text()
     for name in specroute.__all__:
         assert getattr(specroute, name).__name__ == name
         assert f"`{name}" in page
@@ -30,7 +30,7 @@ def test_importing_the_package_loads_nothing_else():
 def test_the_documented_example_runs(monkeypatch, capsys):
     program("bwrap"), program("npm")
     monkeypatch.chdir(ROOT)
-    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference.md").read_text(), re.DOTALL)
     exec(example, {})
     finding, fixed, decision, verdict = capsys.readouterr().out.splitlines()
     assert (finding, fixed, verdict) == ("duplicate-default-import", "True", "passed")

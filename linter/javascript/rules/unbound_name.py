@@ -15,8 +15,7 @@ Projects supply globals, so an unbound name is a warning unless the file itself 
 - A Testing Library helper such as `waitFor` is missing from an import that has `render`.
 
 These are errors, and the file is unpassable if that code is sure to run. On disk, a name that
-[the project supplies](lint-prompt.md#the-project) is not reported. Elsewhere, declare it with
-`/* global name */`.
+the project supplies is not reported. Elsewhere, declare it with `/* global name */`.
 
 The fix is unsafe. It renames the components to the file's only default import of its own code:
 

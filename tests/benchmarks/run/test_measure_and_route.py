@@ -1,4 +1,4 @@
-"""The path of docs/bench.md, run as it is written there, on scripted loopback models."""
+"""The path of docs/measure.md, run as it is written there, on scripted loopback models."""
 
 import re
 import shlex
@@ -14,7 +14,7 @@ from tests.support.verifying import need_verifier
 
 
 def documented(language):
-    return re.search(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs" / "bench.md").read_text())[1]
+    return re.search(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs" / "measure.md").read_text())[1]
 
 
 def chosen_entries(folder, config):

@@ -6,8 +6,6 @@ import pytest
 from linter.fixing import fix_source
 from linter.lint import lint_source
 from linter.python.language import LANGUAGE
-from scripts.rule_reference import render_reference
-from tests.support.needs import ROOT
 
 HEAD = "import pytest\nimport unittest\nfrom cart import Cart\n"
 
@@ -30,10 +28,6 @@ def test_the_documented_example_is_found_and_fixed_as_shown(rule):
     found = lint_source(before, language="python").diagnostics
     assert [(d.rule, d.severity) for d in found] == [(rule.name, rule.severity)]
     assert [fix_source(before, language="python")] == (after or [before])
-
-
-def test_the_reference_is_up_to_date():
-    assert (ROOT / "docs/python-rules.md").read_text() == render_reference("python")
 
 
 @pytest.mark.parametrize(
