@@ -30,13 +30,15 @@ from scripts.clients.stories import climb
 from specroute.hooks.settings import program
 from specroute.launching.clients.setup import take_option
 from tests.support.server import toml
-from tests.support.upstreams import FakeProvider
+from tests.support.upstreams import FakeProvider, Say
 
 _LOGIN, _PROVIDER_KEY = "made-up-login-token", "made-up-provider-key"
 _HANDS = {"claude": tools.Tools, "codex": tools.Codex, "opencode": tools.Opencode, "aider": tools.AiderDiff}
 _CASES = (*_HANDS, "claude-screen", "codex-screen", "opencode-screen")
 _PRICES = {CHEAP: (0.1, 0.4), STRONG: (3.0, 15.0)}
 _SECONDS = 240
+# Codex's screen asks for one with tools on offer, so the script would take it for a turn of the task.
+_ASKS_FOR_TITLE, _TITLE = "single-line task title", '{"title": "Shop"}'
 _EVERY_PROTOCOL = 3
 
 
@@ -125,6 +127,10 @@ def _on_screen(command: list[str], environment: Mapping[str, str], repository: P
             if "Done." in shown:
                 deadline = min(deadline, time.monotonic() + 6)
             time.sleep(0.5)
+        if "warning" in screen():
+            tmux("send-keys", "F2")
+            time.sleep(2)
+            (repository.parent / "warnings.txt").write_text(screen())
         for _ in range(60):
             if "exit code" in screen() or "This run cost" in screen():
                 break
@@ -153,9 +159,9 @@ def play(case: str, installed: Path, folder: Path) -> dict[str, bool]:
     environment = {"PATH": path, "HOME": str(setting.home), "POOL_KEY": _PROVIDER_KEY, "DO_NOT_TRACK": "1"}
     environment |= {"LANG": "C.UTF-8", "TERM": "xterm-256color", **prepared.environment}
     own_files = (".claude/settings.json", ".codex/config.toml", ".config/opencode/opencode.json")
-    before = {file: file.read_bytes() for name in own_files if (file := setting.home / name).exists()}
+    before = {file: _own_part(file) for name in own_files if (file := setting.home / name).exists()}
     with FakeProvider() as provider:
-        provider.default = model
+        provider.default = lambda request: Say(_TITLE) if _ASKS_FOR_TITLE in request.text else model(request)
         pool = [
             provider.entry(
                 name,
@@ -182,6 +188,7 @@ def play(case: str, installed: Path, folder: Path) -> dict[str, bool]:
                 timeout=_SECONDS,
             )
             shown, closing, has_finished = run.stdout + run.stderr, run.stderr, run.returncode == 0
+    (folder / "requests.json").write_text(json.dumps([seen.body for seen in provider.requests], indent=1))
     (folder / "client.log").write_text(closing if screen else shown)
     checks = {
         "the client finishes": has_finished,
@@ -191,7 +198,7 @@ def play(case: str, installed: Path, folder: Path) -> dict[str, bool]:
         and _LOGIN.encode() not in heard,
         "the proxy's log is off the screen": "path=/v1" not in shown,
         "the client knows the model": "metadata" not in shown and "Unknown context window" not in shown,
-        "the user's settings are unchanged": all(file.read_bytes() == text for file, text in before.items()),
+        "the user's settings are unchanged": all(_own_part(file) == text for file, text in before.items()),
         "no process is left": not _processes_of(setting.home),
     }
     if client != "aider":
@@ -205,6 +212,11 @@ def play(case: str, installed: Path, folder: Path) -> dict[str, bool]:
     if case == "claude-screen":
         checks["both status lines show"] = "my line" in shown and "specroute: strong | tests green" in shown
     return checks
+
+
+def _own_part(settings: Path) -> str:
+    """Codex itself notes under `[tui]` which tips it has shown."""
+    return settings.read_text().partition("[tui")[0].rstrip()
 
 
 def _processes_of(home: Path) -> list[str]:

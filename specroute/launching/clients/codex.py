@@ -80,7 +80,11 @@ def _catalog(program: str, pool: Pool) -> list[dict[str, Any]]:
         | {"input_modalities": ["text", "image"] if pool.takes_images else ["text"]}
         for place, (name, window) in enumerate(pool.windows.items())
     ]
-    return ours + [each | {"visibility": "hide"} for each in own if each.get("slug") not in pool.windows]
+    return ours + [
+        each | {"visibility": "hide", "availability_nux": None}
+        for each in own
+        if each.get("slug") not in pool.windows
+    ]
 
 
 def _has_the_hook() -> bool:
