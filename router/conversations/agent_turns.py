@@ -46,7 +46,8 @@ def route_agent(turn: Turn, lineup: Lineup, lineage: Lineage, lineages: Lineages
     if turn.serving and not lineage.is_aside and state != conversation.pinned_state:
         conversation.pinned_state = state
         lineages.keep(lineage.origin.key, Latest(history.turn, state))
-    return AgentTurn(decision, body, _efforts(turn, target, lineup, trims))
+    efforts = _efforts(turn, target, lineup, trims) if decision.model == target.entry else ()
+    return AgentTurn(decision, body, efforts)
 
 
 def choice_by_part(policy: str, lineup: Lineup, fitting: Sequence[Entry]) -> Choice:

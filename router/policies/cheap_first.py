@@ -17,10 +17,8 @@ _KEYWORD = (
     r"(?:import|from|export|const|async|class|def|FAIL\w*|PASS\w*|Tests|Test Suites|Time|Snapshots|Ran|E)"
 )
 # Three plain words begin a sentence, whatever symbols follow them.
-_PASTED_LINE = re.compile(
-    rf"^(?:{_KEYWORD}[ :].*|(?!(?:[-*] |\d+\. )?[A-Za-z']+ [A-Za-z']+ [A-Za-z])(?:.*[(){{}};=].*|[^\w\n].*))$",
-    re.MULTILINE,
-)
+_SENTENCE = r"(?:[-*] |\d+\. )?[A-Za-z']+ [A-Za-z']+ [A-Za-z]"
+_PASTED_LINE = re.compile(rf"(?m)^(?:{_KEYWORD}[ :].*|(?!{_SENTENCE})(?:.*[(){{}};=].*|[^\w\n].*))$")
 _MARKUP = re.compile(r"[`\"@*]")
 _CLAUSE_END = re.compile(r"[.!?;:,](?:\s|$)|\n| - |\b(?:and then|then|and|but)\b|(?=\b(?:without|using)\b)")
 
