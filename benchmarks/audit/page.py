@@ -142,7 +142,6 @@ def _findings(audit: Audit) -> Table:
 
 def _policies(audit: Audit) -> Table:
     columns = [
-        Column("client", "Client"),
         Column("policy", "Policy"),
         Column("cost", "Cost", "usd", plot=True),
         Column("moves", "Moves", "count"),
@@ -151,20 +150,18 @@ def _policies(audit: Audit) -> Table:
     ]
     rows: list[dict[str, Cell]] = []
     for client, costs in sorted(audit.policies.items()):
-        rows.append(
-            {"client": CLIENT_NAMES[client], "policy": "as it ran", "cost": audit.by_client[client].usd}
-        )
-        for policy, cost in costs.items():
-            models = "; ".join(wording.answered_by(cost))
-            rows.append(
-                {
-                    "policy": policy,
-                    "cost": cost.usd,
-                    "moves": cost.moves,
-                    "lost": cost.lost_cache_usd,
-                    "models": models,
-                }
-            )
+        name = CLIENT_NAMES[client]
+        rows.append({"policy": f"{name}, as it ran", "cost": audit.by_client[client].usd})
+        rows += [
+            {
+                "policy": f"{name}, {policy}",
+                "cost": cost.usd,
+                "moves": cost.moves,
+                "lost": cost.lost_cache_usd,
+                "models": "; ".join(wording.answered_by(cost)),
+            }
+            for policy, cost in costs.items()
+        ]
     return Table("policies", "Estimate for each policy", columns, rows, wording.ESTIMATE_NOTE)
 
 

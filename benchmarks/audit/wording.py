@@ -161,7 +161,7 @@ def nothing_found(places: Sequence[str], days: int | None) -> list[str]:
     lines = [f"Found no conversations of Claude Code or Codex{period}. Looked in:"]
     lines += [f"  {place}{'' if os.path.exists(place) else ' (does not exist)'}" for place in places]
     advice = "Leave out --days to read all logs." if days else "If the logs are elsewhere, name their folder."
-    return [*lines, f"{advice} To see an audit of made-up logs, run: specroute audit --example"]
+    return [*lines, advice, "To see an audit of made-up logs, run: specroute audit --example"]
 
 
 def _step(verb: str, conversations: Sequence[Conversation], reason: str) -> NextStep:

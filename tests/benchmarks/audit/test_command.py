@@ -134,3 +134,10 @@ def test_large_logs_that_several_processes_read_give_the_same_findings(audit):
     for log in written:
         log.lines.append(padding)
     assert audit(*written) == expected
+
+
+def test_a_page_from_the_cache_has_the_same_timelines(tmp_path, audit):
+    audit(tampering(ClaudeLog()))
+    audit(options=["--html", "cached.html"])
+    audit(options=["--html", "fresh.html", "--no-cache"])
+    assert (tmp_path / "cached.html").read_text() == (tmp_path / "fresh.html").read_text()
