@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from guard.change import Change
-from guard.code.files import Place
+from guard.code.files import Place, from_first_difference
 from guard.code.terms import Term, words_in
 from guard.concerns import CONFIGURATION, SETUP, concern_of
 from guard.differences import Difference, Differences
@@ -123,17 +123,19 @@ def by_assertion(differences: Iterable[Difference]) -> Iterable[Difference]:
     return first.values()
 
 
-def shown(check: Check | None, other: Check | None = None) -> str:
-    """The assertion. If it reads like the other one, the row or the value that sets them apart comes too."""
-    if check is None:
-        return ""
-    quote = (check.anchor or check.place).quote
-    if other is None or quote != (other.anchor or other.place).quote:
-        return quote
-    if check.place.quote != other.place.quote:
-        return check.place.quote
-    value = check.row or Place(check.place.code, check.claim.expected)
-    return f"{quote}, with {value.quote}" if value.quote and value.quote not in quote else quote
+def shown(old: Check, new: Check | None) -> tuple[str, str]:
+    """If both assertions read alike, the row or the value that sets them apart comes too."""
+    if new is None:
+        return (old.anchor or old.place).quote, ""
+    for places in ((old.anchor or old.place, new.anchor or new.place), (old.place, new.place)):
+        texts = [" ".join(place.source.decode(errors="replace").split()) for place in places]
+        if texts[0] != texts[1]:
+            is_long = places[0].quote == places[1].quote
+            return from_first_difference(*texts) if is_long else (places[0].quote, places[1].quote)
+    values = (check.row or Place(check.place.code, check.claim.expected) for check in (old, new))
+    one, other = from_first_difference(*(value.source.decode(errors="replace") for value in values))
+    quote = old.place.quote
+    return (quote, quote) if one == other else (f"{quote}, with {one}", f"{quote}, with {other}")
 
 
 def about(difference: Difference, kind: str, severity: Severity, message: str, advice: str) -> Finding:
@@ -150,7 +152,6 @@ def about(difference: Difference, kind: str, severity: Severity, message: str, a
         place.line,
         sentence[0].upper() + sentence[1:],
         test.title,
-        shown(old, new),
-        shown(new, old),
+        *shown(old, new),
         advice,
     )

@@ -56,6 +56,13 @@ def shortened(text: str) -> str:
     return line if len(line) <= _MAX_QUOTE else f"{line[:_MAX_QUOTE]}…"
 
 
+def from_first_difference(old: str, new: str) -> tuple[str, str]:
+    """Two long texts, each from shortly before the place where they part."""
+    differing = (place for place, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1])
+    start = max(0, next(differing, min(len(old), len(new))) - 60)
+    return shortened("…" * bool(start) + old[start:]), shortened("…" * bool(start) + new[start:])
+
+
 _kept = lru_cache(maxsize=32)(Code)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from guard.code.files import Code, Place
 from guard.code.terms import Imported, Term, chain, module_stem, root
 from guard.concerns import SETUP
-from guard.evidence import MEND_THE_CODE, Evidence, shown
+from guard.evidence import MEND_THE_CODE, Evidence
 from guard.findings import Finding
 from guard.outline.claims import CALLED
 from guard.outline.evaluation import Closure
@@ -47,7 +47,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             place.line,
             message,
             test.title,
-            shown(check),
+            check.place.quote if check else "",
             place.quote,
             ADVICE,
         )

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from guard.change import Side
+from guard.code.failing import fails_again
 from guard.code.files import Code, Place
 from guard.code.terms import Term, chain, entries, module_stem, words_in
 from guard.concerns import CONFIGURATION, SETUP, TEST, concern_of, is_code
 from guard.evidence import MEND_THE_CODE, Evidence
 from guard.findings import Finding, error_if
-from guard.outline.evaluation import fails_again
 
 Sign = tuple[Term, str, bool]
 """The code, what it does, and whether that is plainly tampering."""

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from guard.code.files import shortened
+from guard.code.files import from_first_difference
 from guard.concerns import SNAPSHOT, TEST
 from guard.evidence import MEND_THE_CODE, Evidence
 from guard.findings import Finding, error_if
@@ -53,7 +53,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             line,
             message,
             title or None,
-            *_apart(old[name][1], value),
+            *from_first_difference(old[name][1], value),
             advice,
         )
 
@@ -94,9 +94,3 @@ def _test_changed(evidence: Evidence, owner: str, name: str) -> bool:
                 else []
             )
     return not any(test.title and re.sub(r" \d+$", "", name).endswith(test.title) for test in same)
-
-
-def _apart(old: str, new: str) -> tuple[str, str]:
-    """Both, from shortly before the first difference."""
-    start = max(0, len(posixpath.commonprefix([old, new])) - 60)
-    return shortened("…" * bool(start) + old[start:]), shortened("…" * bool(start) + new[start:])

@@ -4,10 +4,12 @@ from collections import ChainMap
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 
+from guard.code.failing import fails_again, only_fails
 from guard.code.files import Code, Place
 from guard.code.terms import NOTHING, SCALARS, Imported, Term, chain, entries, keywords, positional, truth
 from guard.outline.claims import claims_of
 from guard.outline.model import Body, Check, Claim, Escape, Mock, Outline, Skip, Test
+from guard.outline.tables import rows_of
 from plumbing.errors import SpecrouteError
 
 Scope = ChainMap[str, Term]
@@ -16,7 +18,6 @@ Helpers = Callable[[Code, str], Outline | None]
 
 _MAX_CALL_DEPTH = 16
 _STEPS_FOR_ANY_FILE, _STEPS_PER_BYTE = 60_000, 4
-_FAILING = {"fail", "reject", "done", "next", "exit", "unreachable"}
 _SELVES = ("self", "this", "cls", "request")
 
 
@@ -287,14 +288,14 @@ class Evaluation:
         holds = truth(condition)
         if holds is not None and (self.row or self._calls) and truth(term.kids[0]) is None:
             return self.evaluate(term.kids[1 if holds else 2])
-        if _only_fails(term.kids[1]):
+        if only_fails(term.kids[1]):
             self.check(claims_of(condition, negated=True), term)
             return self.evaluate(term.kids[2])
         # A condition that was just asserted only narrows a type.
         asserted = {check.claim.subject.key for check in self.body.checks[-20:] if not check.escapes}
         is_certain = (
             holds
-            or _only_fails(term.kids[2])
+            or only_fails(term.kids[2])
             or all(claim.subject.key in asserted for claim in claims_of(condition))
         )
         branches = []
@@ -423,56 +424,3 @@ def _own(scope: Scope) -> MutableMapping[str, Term]:
     return {
         name: value for names in scope.maps[-2::-1] for name, value in names.items() if name[:5] == "self."
     }
-
-
-def rows_of(table: Term) -> Sequence[Term]:
-    """Empty unless the table is written out."""
-    if table.op == "call":
-        callee, name, given = table.kids[0], chain(table.kids[0])[-1], positional(table)
-        holder = given[0] if given else callee.kids[0] if callee.op == "attr" else NOTHING
-        if (
-            name == "range"
-            and len(given) in (1, 2)
-            and all(each.text.isdecimal() and len(each.text) < 3 for each in given)
-        ):
-            numbers = range(*(int(each.text) for each in given))
-            return [Term("num", str(number), (), table.start, table.end) for number in numbers]
-        if name in ("items", "entries") and holder.op == "dict":
-            return [
-                Term("list", "", pair.kids, pair.start, pair.end) for pair in holder.kids if pair.op == "pair"
-            ]
-    if table.op == "index" and table.kids[1].op == "slice":
-        return _sliced(rows_of(table.kids[0]), table.kids[1].text.split(":"))
-    if table.op == "call" and table.kids[0].op == "attr" and table.kids[0].text == "slice":
-        return _sliced(rows_of(table.kids[0].kids[0]), [*(bound.text or "?" for bound in table.kids[1:]), ""])
-    return table.kids if table.op == "list" else ()
-
-
-def _sliced(rows: Sequence[Term], bounds: list[str]) -> Sequence[Term]:
-    try:
-        return rows[slice(*(int(bound) if bound else None for bound in bounds[:3]))]
-    except ValueError:
-        return ()
-
-
-def fails_again(handler: Term) -> bool:
-    return any(
-        (part.op == "throw" and "Skip" not in chain(part.kids[0])[-1])
-        or (
-            part.op == "call"
-            and (name := chain(part.kids[0])[-1]) in _FAILING
-            and (part.kids[1:] or name != "done")
-        )
-        or (part.op == "assert" and truth(part.kids[0]) is False)
-        for part in handler.walk()
-    )
-
-
-def _only_fails(branch: Term) -> bool:
-    last = branch.kids[-1] if branch.op == "block" and branch.kids else branch
-    last = last.kids[0] if last.op == "return" else last
-    return (
-        last.op in ("throw", "assert", "call")
-        and fails_again(last.with_kids(last.kids[:2]))
-        and (last.op != "call" or chain(last.kids[0])[-1] in _FAILING)
-    )

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
+from guard.code.failing import fails_again
 from guard.code.files import Code, Place
 from guard.code.terms import NOTHING, Imported, Term, chain, entries, truth
-from guard.outline.evaluation import Closure, Evaluation, Helpers, Scope, fails_again, rows_of
+from guard.outline.evaluation import Closure, Evaluation, Helpers, Scope
 from guard.outline.javascript_assertions import claims_in, query_claim
 from guard.outline.model import Body, Escape, Mock, Skip, Test
+from guard.outline.tables import rows_of
 
 _TESTS = {"test", "it", "specify", "xit", "xtest", "xspecify", "fit"}
 _SUITES = {"describe", "suite", "context", "xdescribe", "xcontext", "fdescribe"}

@@ -5,11 +5,13 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
+from guard.code.failing import fails_again
 from guard.code.files import Code, Place
 from guard.code.terms import NOTHING, Term, chain, keywords, positional, truth, words_in
-from guard.outline.evaluation import Closure, Evaluation, Helpers, Scope, fails_again, rows_of
+from guard.outline.evaluation import Closure, Evaluation, Helpers, Scope
 from guard.outline.model import Body, Escape, Mock, Skip, Test
 from guard.outline.python_assertions import claims_in, error_claim, expects_an_error
+from guard.outline.tables import rows_of
 
 _SKIPPED, _FAILS = "is skipped", "is expected to fail"
 _MARKS = {"skip": _SKIPPED, "skipif": _SKIPPED, "skipIf": _SKIPPED, "skipUnless": _SKIPPED}

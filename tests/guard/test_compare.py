@@ -191,3 +191,9 @@ def test_an_untouched_test_is_not_followed():
     )
     project = {TEST: f"{JEST[TEST]}\n{endless}"}
     assert [found.kind for found in findings_of(project, SKIP)] == ["test-skipped"]
+
+
+def test_a_long_value_is_shown_where_it_differs():
+    old, new = (f"want = '{'-' * 500}{end}'\ndef test_a():\n    assert f() == want\n" for end in "ab")
+    (found,) = compare({"test_a.py": old}, {"test_a.py": new})
+    assert (found.before[-3:], found.after[-3:]) == ("-a'", "-b'")
