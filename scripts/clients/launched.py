@@ -210,7 +210,9 @@ def play(case: str, installed: Path, folder: Path) -> dict[str, bool]:
     if client == "claude":
         checks["the user's own hook runs"] = (setting.home / "own-hook-ran").exists()
     if case == "claude-screen":
-        checks["both status lines show"] = "my line" in shown and "specroute: strong | tests green" in shown
+        checks["both status lines show"] = (
+            "my line" in shown and "strong (high effort) | tests green" in shown
+        )
     return checks
 
 
