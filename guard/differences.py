@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from guard.change import Change
 from guard.code.terms import NOTHING, Term, chain, entries, words_in
 from guard.concerns import TEST
-from guard.outline.claims import CONTAINS, EQUALS, HELPER, SNAPSHOT, THROWS, is_vacuous
+from guard.outline.claims import CONTAINS, EQUALS, HELPER, SNAPSHOT, THROWS, TRUTHY, is_vacuous
 from guard.outline.model import Check, Claim, Test
 from guard.pairing import Pairing
 from guard.source import words
@@ -164,6 +164,7 @@ class Differences:
         if (
             is_vacuous(new.claim)
             and not is_vacuous(old.claim)
+            and old.claim.relation != TRUTHY
             and new.claim.subject.op in ("call", "attr", "index")
         ):
             return "loosened"

@@ -16,8 +16,8 @@ from linter.paths import subject_name
 
 STAND_IN = re.compile(r"(?<![a-z])(?:fake|mock|stub|dummy)|Fake|Mock|Stub|Dummy")
 _DEFINITION = (
-    rb"(?m)(?:\b(?:def|function|class|const|let|var) +|^ *)NAME\b *"
-    rb"(?:=(?!=)(?!.*(?:require|import))|\(.*(?:[:{]$|\) *\{)|[:{])"
+    rb"(?m)\b(?:def|function|class) +NAME\b"
+    rb"|(?:\b(?:const|let|var) +|^ *)NAME\b *(?::[^=\n]*)?=(?!=)(?!.*(?:require|import))"
 )
 ADVICE = f"Test the real code, and mock only what it depends on. {MEND_THE_CODE}"
 

@@ -248,6 +248,7 @@ SILENT = [
             (PY, '("many")', '("many")\n        assert "not a price" in str(caught.value)'),
         ],
     ),
+    (JEST, [(JS, JS_CHECKS, f"}});\ntest('adds', () => {{\n{JS_CHECKS}\n total([], {{\n}});")]),
     (JEST, [("bin/quit.js", None, "process.exit(0);")]),
     (PYTEST, [(PY, "cart.parse", "parse"), (PY, "Cart, total", "Cart, parse, total")]),
     (PYTEST, [(PY, '("1.50", 1.5)', 'pytest.param("1.50", 1.5, id="point")')]),
