@@ -1,5 +1,6 @@
 """Run the proxy on uvicorn, in one process or several."""
 
+import errno
 import gc
 import logging
 import os
@@ -111,7 +112,8 @@ def _listen(settings: ServerSettings) -> socket.socket:
         listener = socket.create_server((host, settings.port), family=family, backlog=_BACKLOG)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
-        raise SpecrouteError(f"cannot listen on {host} port {settings.port}: {cause}") from None
+        advice = ". Choose another with --port." if error.errno == errno.EADDRINUSE else ""
+        raise SpecrouteError(f"cannot listen on {host} port {settings.port}: {cause}{advice}") from None
     # Connections inherit this. Without it a small event waits for the client to acknowledge the last one.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

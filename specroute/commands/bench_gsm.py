@@ -21,12 +21,22 @@ from specroute.commands.suite_options import first_few
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("problems", type=Path, metavar="FILE", help="GSM8K's test.jsonl, gzipped or not")
-    add("--out", type=output_file, default="gsm.jsonl", metavar="LOG", help="run log (default: %(default)s)")
     add(
-        "--pairs", type=whole_number(1), default=MAX_PAIRS, metavar="N", help="at most (default: %(default)s)"
+        "--out",
+        type=output_file,
+        default="gsm.jsonl",
+        metavar="LOG",
+        help="where to log the results (default: %(default)s)",
+    )
+    add(
+        "--pairs",
+        type=whole_number(1),
+        default=MAX_PAIRS,
+        metavar="N",
+        help="the most pairs of problems to ask (default: %(default)s)",
     )
     add("--seed", type=int, default=0, help="decides the pairing (default: %(default)s)")
-    add("--forms", nargs="+", choices=FORMS, default=FORMS, help="default: both")
+    add("--forms", nargs="+", choices=FORMS, default=FORMS, help="how the problems are posed (default: both)")
     add("--list", action="store_true", help="print the pairs as JSON Lines and call nothing")
     add_config(parser)
     add_call_options(parser)

@@ -18,13 +18,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=whole_number(1),
         action="append",
         default=[],
-        help="a k to report; repeat it for more (default: 1, 2, 5…)",
+        help="report the chance that one of K answers passes; repeat it for more (default: 1, 2, 5…)",
     )
     parser.add_argument(
         "--budget",
         type=dollars,
         metavar="USD",
-        help="equal cost per task (default: one call of the dearest entry)",
+        help="compare the entries at this cost for each task (default: one call of the dearest entry)",
     )
     add_output_arguments(parser)
 

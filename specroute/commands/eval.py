@@ -42,7 +42,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="judge this classifier, or `shipped`, instead of cross-validating",
     )
     parser.add_argument(
-        "--policy", choices=POLICIES, default=AUTO, help="the policy that is listed and gated (default: auto)"
+        "--policy",
+        choices=POLICIES,
+        default=AUTO,
+        help="the policy that --decisions and the two limits apply to (default: auto)",
     )
     parser.add_argument(
         "--whole-tasks",

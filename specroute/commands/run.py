@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "With an API key, the client's requests go through a private proxy, which picks the model. "
         "With none, the client uses your own login, and only the hook that guards your tests is added. "
         "The client's files are not changed, and the exit code is the client's. "
-        "Example: specroute run claude -- -p 'Make the tests pass'"
+        "What follows -- goes to the client, as in: specroute run claude -- --continue"
     )
     parser.add_argument("client", choices=CLIENTS, metavar="CLIENT", help=f"one of {', '.join(CLIENTS)}")
     add_config(parser)

@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, usual = parser.add_argument, Options()
     add("tests", type=Path, nargs="+", metavar="TEST", help="test files, or folders of them")
     add("--out", type=Path, metavar="FILE", help="where to write the module (default: where the test looks)")
-    add("--force", action="store_true", help="change files that exist")
+    add("--force", action="store_true", help="allow changes to files that already exist")
     add("--diff", action="store_true", help="print the verified change as a patch, and write nothing")
     add("--dry-run", action="store_true", help="print the prompt and its cost, and call no model")
     add_context_tokens(parser)

@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=Path,
         metavar="FILE",
-        help="JSON Lines, CSV or run logs, gzipped or not",
+        help="which model passed which task: JSON Lines, CSV or run logs, gzipped or not",
     )
     parser.add_argument(
         "--ledger", action="store_true", help="learn from the ledger, and compare with the current classifier"
