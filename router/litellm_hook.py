@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
@@ -106,10 +107,25 @@ async def _may_call(key: Any, model: str) -> bool:
         lists = (getattr(key, field, None) for field in ("models", "team_models"))
         return all(_is_listed(model, listed) for listed in lists if listed)
 
-    from litellm.proxy.auth.auth_checks import can_key_call_resolved_model
+    from litellm.proxy.auth.auth_checks import (
+        can_key_call_resolved_model,
+        can_user_call_model,
+        get_user_object,
+    )
 
     try:
         await can_key_call_resolved_model(model, proxy.llm_model_list, key, proxy.llm_router)
+        # That check leaves out the list of a personal key's user.
+        if key.user_id and not key.team_id:
+            user = None
+            with suppress(Exception):  # a key may name a user who has no record, and LiteLLM lets it pass
+                user = await get_user_object(
+                    user_id=key.user_id,
+                    prisma_client=proxy.prisma_client,
+                    user_api_key_cache=proxy.user_api_key_cache,
+                    user_id_upsert=False,
+                )
+            await can_user_call_model(model=model, llm_router=proxy.llm_router, user_object=user)
     except Exception:  # a refusal has several types, and a check that failed allows nothing
         return False
     return True

@@ -1,4 +1,5 @@
 import importlib
+import sys
 import threading
 from types import SimpleNamespace
 
@@ -97,6 +98,34 @@ async def test_a_policy_stays_within_the_keys_models(hook, policy, prompt, own, 
     assert (await hook.async_pre_call_hook(key, None, call(policy, prompt), "acompletion"))[
         "model"
     ] == reached
+
+
+@pytest.mark.parametrize(
+    ("user", "team", "reached"), [("ada", None, "cheap"), ("ada", "core", "claude"), ("new", None, "claude")]
+)
+async def test_a_personal_key_stays_within_its_users_models(hook, monkeypatch, user, team, reached):
+    """LiteLLM's checks need its proxy packages and a database, so these stand in for them."""
+
+    async def allow(*arguments):
+        return None
+
+    async def get_user_object(user_id, **places):
+        return {"ada": ["cheap"]}[user_id]
+
+    async def can_user_call_model(model, llm_router, user_object):
+        if user_object and model not in user_object:
+            raise HTTPException(403)
+
+    checks = SimpleNamespace(
+        can_key_call_resolved_model=allow,
+        get_user_object=get_user_object,
+        can_user_call_model=can_user_call_model,
+    )
+    proxy = SimpleNamespace(llm_model_list=[], llm_router=None, prisma_client=None, user_api_key_cache=None)
+    monkeypatch.setitem(sys.modules, "litellm.proxy.auth.auth_checks", checks)
+    monkeypatch.setitem(sys.modules, "litellm.proxy.proxy_server", proxy)
+    key, asked = SimpleNamespace(user_id=user, team_id=team), call("auto-best", "Say hello.")
+    assert (await hook.async_pre_call_hook(key, None, asked, "acompletion"))["model"] == reached
 
 
 async def test_a_key_that_may_call_no_entry_is_refused(hook):
