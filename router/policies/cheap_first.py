@@ -20,7 +20,9 @@ _KEYWORD = (
 _SENTENCE = r"(?:[-*] |\d+\. )?[A-Za-z']+ [A-Za-z']+ [A-Za-z]"
 _PASTED_LINE = re.compile(rf"(?m)^(?:{_KEYWORD}[ :].*|(?!{_SENTENCE})(?:.*[(){{}};=].*|[^\w\n].*))$")
 _MARKUP = re.compile(r"[`\"@*]")
-_CLAUSE_END = re.compile(r"[.!?;:,](?:\s|$)|\n| - |\b(?:and then|then|and|but)\b|(?=\b(?:without|using)\b)")
+_CLAUSE_END = re.compile(
+    r"[.!?;:,](?:\s|$)|\n| - |\b(?:and then|then|and|but)\b|(?=\b(?:without|using|by)\b)"
+)
 
 # The request's test files are replaced by FILE before these are matched.
 _FILLER = (
@@ -32,7 +34,8 @@ _KIND = (
 )
 _SPECIFIC = r"(?:this|these|those|attached|failing|red|following|below|above|FILE)"
 _TESTS = (
-    rf"{_KIND}(?:(?:test(?: file)? )?FILE(?: FILE)*(?: tests?)?|(?:[\w-]+ )?(?:tests?|specs?|suite)"
+    rf"{_KIND}(?:(?:test(?: file)? )?FILE(?: FILE)*(?: tests?)?|(?:(?!flaky|slow|missing)[\w-]+ )?"
+    r"(?:tests?|specs?|suite)"
     r"(?: (?:file|suite|cases?))?(?: (?:in|of|from|under) \S+| below| above)?"
     r"|(?:npm|pnpm|yarn|make|go|cargo) test|pytest(?: FILE)?|jest|vitest)"
 )
@@ -41,6 +44,12 @@ _PASS = (
 )
 _WRITE = r"(?:write|implement|create|generate|build|add|complete|finish|fix)"
 _CODE = r"(?: (?!tests?\b|specs?\b|FILE)\S+){0,5}"
+_SOURCE_FILE = r"[\w/.-]+\.[a-z]{1,4}"
+# "Write documentation for these tests" asks for nothing that they can check.
+_IMPLEMENTATION = (
+    rf"(?: (?:the|an?|my))?(?:(?: \S+)?? (?:code|implementation|component|module|function|class|solution)"
+    rf"| {_SOURCE_FILE})"
+)
 _GOAL = re.compile(
     rf"(?:make(?: sure)?|ensure|get|turn) (?:{_TESTS}|it|them|this|these) {_PASS}"
     rf"|(?:fix|pass|satisfy) {_TESTS}"
@@ -48,8 +57,9 @@ _GOAL = re.compile(
 )
 _MEANS = re.compile(
     rf"{_WRITE}{_CODE} (?:(?:so|so that|such that|until) {_TESTS} {_PASS}"
-    rf"|(?:to|that|which) (?:makes?|gets?) {_TESTS} {_PASS}"
-    rf"|(?:to pass|that passes|which passes|passing|to satisfy|that satisfies|for|against) {_TESTS})"
+    rf"|(?:to|that|which) (?:makes?|gets?) (?:{_TESTS}|them) {_PASS}"
+    rf"|(?:to pass|that passes|which passes|passing|to satisfy|that satisfies) {_TESTS})"
+    rf"|{_WRITE}{_IMPLEMENTATION} (?:for|against) {_TESTS}"
 )
 _THE_CODE = re.compile(rf"{_WRITE} (?:it|this|the (?:code|implementation|source|function|component|module))")
 _ASIDE = re.compile(
@@ -57,6 +67,8 @@ _ASIDE = re.compile(
     rf"|(?:here is|here's|here are|i(?:'ve| have)?(?: wrote| written| added| got)?)(?: an?| some)? {_TESTS}"
     rf"|(?:(?:do not|don't|never) (?:touch|change|edit|modify|skip|weaken)"
     rf"|without (?:touching|changing|editing|modifying)) (?:{_TESTS}|it|them)"
+    rf"|(?:fix|(?:only|by) (?:chang|edit|modify|implement|fix)(?:e|ing)?) {_SOURCE_FILE}"
+    rf"|(?:keep going|iterate|repeat) until (?:{_TESTS}|it|they) {_PASS}"
     rf"|leave {_TESTS} (?:alone|unchanged|as (?:it is|they are))|(?:read|see|look at|open) {_TESTS}"
     rf"|(?:run|use|using|check with) (?:{_TESTS}|it|them)(?: (?:with )?\S+){{0,4}}?"
     r"(?: to (?:check|verify|confirm)(?: \S+){0,2}| until (?:it|they) pass(?:es)?| when (?:you are )?done)?"
