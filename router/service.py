@@ -173,7 +173,8 @@ class Router:
             variables = dict.fromkeys(str(entry.key_variable) for entry in wanted)
             if policy in POLICIES and "models" not in self.config.model_fields_set:
                 variables = dict.fromkeys(KEY_VARIABLES)
-            raise NoKeyError(f"no model has a key: set {' or '.join(variables)} and start specroute again")
+            lack = "no model has a key" if policy in POLICIES else f"{policy} has no key"
+            raise NoKeyError(f"{lack}: set {' or '.join(variables)} and start specroute again")
 
     def _prepare(
         self, body: Json, api: Api, headers: Mapping[str, str], size: int | None, serving: bool

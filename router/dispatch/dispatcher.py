@@ -13,7 +13,7 @@ from router.ledger.recorder import Recorder
 from router.settings.efforts import effort_sent
 from router.settings.pool import Entry
 from router.upstream.cost import cost_of, expected_usage
-from router.upstream.errors import UpstreamError, UpstreamTimeout
+from router.upstream.errors import BrokenConnection, UpstreamError, UpstreamTimeout
 from router.upstream.reply import Reply
 from router.upstream.request import Request
 from router.upstream.stream import Stream
@@ -34,8 +34,8 @@ def _asked_effort(request: Request) -> str | None:
 
 
 def _billed(error: UpstreamError, request: Request, entry: Entry) -> Usage:
-    """A provider that has taken a request bills it, even if the answer comes too late."""
-    if error.usage is not None or not isinstance(error, UpstreamTimeout):
+    """A provider that has taken a request bills it, even if the answer comes too late or is lost."""
+    if error.usage is not None or not isinstance(error, UpstreamTimeout | BrokenConnection):
         return error.usage or Usage()
     return expected_usage(request, entry)
 

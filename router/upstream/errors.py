@@ -41,8 +41,8 @@ _NO_MODEL = re.compile(
 # A filter or a border of one provider, which says nothing about what another would do.
 _DECLINED = re.compile(
     r"content exists risk|data_?inspection_?failed|content_(filter|policy_violation)"
-    r"|content management policy|considered high risk|requires moderation|location is not supported"
-    r"|unsupported_country",
+    r"|content (management|filtering) policy|considered high risk|requires moderation"
+    r"|location is not supported|unsupported_country",
     re.IGNORECASE,
 )
 _MISSING_STORED_ITEM = re.compile(r"with id|previous_response")
@@ -115,6 +115,10 @@ class BrokenReply(UpstreamError):
     """The reply stopped early, or is not what the protocol promises."""
 
     code = "upstream_broken_reply"
+
+
+class BrokenConnection(BrokenReply):
+    """The connection dropped after the provider had taken the request."""
 
 
 class NoAnswer(UpstreamError):

@@ -1,6 +1,7 @@
 """Calls a provider that speaks one of the dialects over pooled connections, and leaves its bytes alone."""
 
 import os
+import time
 from functools import partial
 from urllib.parse import urlsplit
 
@@ -11,6 +12,7 @@ from router.settings.config import RoutingSettings
 from router.settings.pool import Entry
 from router.upstream.endpoints import api_key, base_url, model_id, outbound_proxy
 from router.upstream.errors import (
+    BrokenConnection,
     BrokenReply,
     ConnectTimeout,
     UpstreamError,
@@ -32,6 +34,8 @@ _STEERING_FIELDS = frozenset(
     }
 )
 _STEERING_PREFIXES = ("aws_", "azure_", "vertex_")
+# A pooled connection that the provider has closed fails sooner than this, and its request was never read.
+_STALE_CONNECTION_SECONDS = 1
 _FALLBACK_FIELDS = frozenset({"model", "max_tokens", "thinking", "output_config", "speed"})
 
 
@@ -61,6 +65,7 @@ class PassThrough:
             if name in request.headers:
                 headers[name] = request.headers[name]
         payload = dumps(_without_steering(request) | {"model": model_id(entry)})
+        started, response = time.monotonic(), None
         try:
             response = await self._session.post(
                 url, data=aiohttp.BytesPayload(payload), headers=headers, proxy=proxy, allow_redirects=False
@@ -71,7 +76,9 @@ class PassThrough:
                 return EventSource(response.content.readany, partial(_close, response), explain, passed_on)
             content = await _read_whole(entry, response)
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            raise self._explain(entry, error) from None
+            waited = time.monotonic() - started
+            was_taken = response.status == 200 if response else waited > _STALE_CONNECTION_SECONDS
+            raise self._explain(entry, error, was_taken) from None
         if 300 <= response.status < 400:
             raise BrokenReply(entry, f"the provider redirects (status {response.status}); correct api_base")
         if response.status >= 400:
@@ -87,7 +94,7 @@ class PassThrough:
             self._addresses[base, path] = url, outbound_proxy(base)
         return self._addresses[base, path]
 
-    def _explain(self, entry: Entry, error: Exception) -> UpstreamError:
+    def _explain(self, entry: Entry, error: Exception, was_taken: bool = True) -> UpstreamError:
         # aiohttp's own messages can hold the address with its query, or a proxy's password.
         if isinstance(error, aiohttp.ConnectionTimeoutError):
             return ConnectTimeout(entry, f"no connection in {self._settings.connect_timeout_seconds:g} s")
@@ -97,7 +104,8 @@ class PassThrough:
             )
         if isinstance(error, aiohttp.ClientConnectorError):
             return UpstreamUnreachable(entry, f"cannot connect to {error.host}:{error.port}: {_cause(error)}")
-        return BrokenReply(entry, f"the reply broke off or was malformed ({type(error).__name__})")
+        kind = BrokenConnection if was_taken else BrokenReply
+        return kind(entry, f"the reply broke off or was malformed ({type(error).__name__})")
 
 
 def _without_steering(request: Request) -> Json:

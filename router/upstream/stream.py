@@ -100,7 +100,8 @@ class Stream:
             await self.aclose()
             if isinstance(error, Exception):
                 explained = self._explain(error)
-                explained.usage = self.usage
+                # A stream that breaks has been taken, and is billed, even before it reports any usage.
+                explained.usage = self.billed_usage if isinstance(explained, BrokenReply) else self.usage
                 raise explained from None
             raise
 

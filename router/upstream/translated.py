@@ -16,6 +16,7 @@ from router.settings.config import RoutingSettings
 from router.settings.pool import Entry
 from router.upstream.endpoints import api_key, model_id
 from router.upstream.errors import (
+    BrokenConnection,
     BrokenReply,
     ConnectTimeout,
     UntranslatableRequest,
@@ -228,7 +229,8 @@ def _explain(entry: Entry, error: Exception) -> UpstreamError:
     status = getattr(error, "status_code", None)
     if isinstance(status, int) and 400 <= status < 500:
         return refusal(entry, status, detail, getattr(error, "litellm_response_headers", None) or {})
-    return BrokenReply(entry, detail)
+    was_dropped = {"ReadError", "RemoteProtocolError", "ClientPayloadError"} & set(names)
+    return (BrokenConnection if was_dropped else BrokenReply)(entry, detail)
 
 
 def _causes(error: BaseException) -> list[Any]:

@@ -8,7 +8,7 @@ from router.ledger.history import read_decision
 from router.settings.config import LedgerSettings
 from tests.proxy.helpers import HELLO, send
 from tests.support.server import serve, toml, wait_for
-from tests.support.upstreams import Hang, refused_api_base
+from tests.support.upstreams import Hang, Say, refused_api_base
 
 CHAT = "/v1/chat/completions"
 BUDGET = {"daily_budget_usd": 1.0}
@@ -41,6 +41,15 @@ def test_with_postgres_down_a_budget_refuses_and_only_a_client_hears_the_host(up
     assert refused.status == health.status == 503
     assert port in refused.text and "ledger-password" not in refused.text
     assert port not in health.text and "ledger" in health.json()["cause"]
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_reply_whose_connection_drops_is_charged(upstream, tmp_path, streamed):
+    upstream.default = Say("Lost.", break_after=1)
+    long = HELLO | {"messages": [{"role": "user", "content": "word" * 2000}], "stream": streamed}
+    with serve(tmp_path, toml(upstream.entry("only", input_price=1000.0), server=BUDGET)) as server:
+        assert server.request(CHAT, long).json()["error"]["code"] == "upstream_broken_reply"
+        assert "used up: $2.0" in server.request(CHAT, HELLO).text
 
 
 def test_a_long_prompt_reserves_and_a_timeout_is_charged_the_long_context_price(upstream, tmp_path):

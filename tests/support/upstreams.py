@@ -189,6 +189,8 @@ async def _perform(action, request, body):
     if body.get("stream"):
         return await _send_stream(action, request, protocol.events(action, body))
     await _wait_for(action.gate)
+    if action.break_after is not None:
+        return await _send_stream(action, request, [b'{"id":'])
     return web.json_response(protocol.whole(action, body), headers={"x-request-id": "req_1"})
 
 

@@ -6,8 +6,8 @@ from router.dialects.chat.history import own_reasoning, paired_calls
 from router.dialects.chat.markers import MARKER_FIELD, effort_marker, marked_effort
 from router.dialects.chat.translation import ChatBuilder, ChatReader
 from router.dialects.dialect import NO_DEMANDS, Demands, Dialect, Output
-from router.dialects.encoding import Json, field_of, text_of, without
-from router.dialects.errors import expect_messages, is_objects
+from router.dialects.encoding import Json, field_of, load_object, objects, text_of, without
+from router.dialects.errors import expect_messages, is_objects, unfinished
 from router.dialects.sse import DONE, data_event
 from router.dialects.target import Target
 from router.dialects.usage import CHAT_WORDS
@@ -70,7 +70,7 @@ class Chat(Dialect):
         return body
 
     def failure(self, reply: Json) -> Json | None:
-        return failure_in(reply)
+        return failure_in(reply) or (unfinished() if _has_half_a_call(reply) else None)
 
     def output(self, reply: Json) -> Output | None:
         choices = reply.get("choices")
@@ -102,3 +102,15 @@ class Chat(Dialect):
 
     def error_event(self, status: int, error: Json, sent: bytes = b"") -> bytes:
         return data_event(error)
+
+
+def _has_half_a_call(reply: Json) -> bool:
+    """A gateway that gathers a broken stream gives what it has, with no reason for ending."""
+    return any(
+        isinstance(arguments := field_of(call.get("function"), "arguments"), str)
+        and arguments.strip()
+        and load_object(arguments) is None
+        for choice in objects(reply.get("choices"))
+        if not choice.get("finish_reason")
+        for call in objects(field_of(choice.get("message"), "tool_calls"))
+    )

@@ -112,8 +112,17 @@ async def test_a_call_that_the_provider_threw_away_gives_way(provider, ending):
         assert await served_by(calls, entries, messages()) == "second"
 
 
-async def test_a_refusal_of_one_provider_gives_way_without_a_cool_down(provider):
-    provider.script(Fail(400, "Content Exists Risk"))
+@pytest.mark.parametrize(("arguments", "entry"), [('{"path":', "second"), ('{"path": "a"}', "first")])
+async def test_half_a_call_in_a_whole_reply_with_no_ending_gives_way(provider, arguments, entry):
+    call = {"id": "1", "type": "function", "function": {"name": "read", "arguments": arguments}}
+    provider.script(Raw(json.dumps({"choices": [{"message": {"tool_calls": [call]}}]}).encode()))
+    async with pool(*two(provider, CHAT_ONLY)) as (calls, *entries):
+        assert await served_by(calls, entries, messages()) == entry
+
+
+@pytest.mark.parametrize("refusal", ["Content Exists Risk", "Output blocked by content filtering policy"])
+async def test_a_refusal_of_one_provider_gives_way_without_a_cool_down(provider, refusal):
+    provider.script(Fail(400, refusal))
     async with pool(*two(provider, CHAT_ONLY)) as (calls, *entries):
         assert await served_by(calls, entries, chat()) == "second"
         assert not calls.is_cooling(entries[0])
