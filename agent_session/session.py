@@ -327,7 +327,8 @@ def _forked(part: Part) -> Part:
     """A part of the state holds other parts, immutable values, and dictionaries of such values."""
     twin = object.__new__(type(part))
     twin.__dict__ = values = vars(part).copy()
-    for name, fork in _changeable(type(part)):
+    kind: type = type(part)
+    for name, fork in _changeable(kind):
         values[name] = fork(values[name])
     return twin
 

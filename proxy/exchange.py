@@ -107,7 +107,8 @@ class Exchange:
                 raise ClientLeftError from None
             raise
         finally:
-            watcher.cancel()
+            if not self._answered:  # else the server ends its wait, which costs less than an exception
+                watcher.cancel()
 
     async def _start(self, status: int, headers: dict[str, str]) -> None:
         pairs = (headers | self.response_headers).items()

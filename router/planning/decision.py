@@ -1,6 +1,6 @@
 """The decision function. The proxy, `specroute route` and the offline evaluation all come through here."""
 
-import secrets
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -49,7 +49,7 @@ class Decision:
     """Each answer of the plan is to be run against the tests."""
     unverified_reason: str | None = None
     extrapolation: str | None = None
-    id: str = field(default_factory=lambda: secrets.token_hex(12), compare=False)
+    id: str = field(default_factory=lambda: os.urandom(12).hex(), compare=False)
     expected: Plan | None = None
     """What a verified plan should give."""
     unavailable: frozenset[str] = frozenset()
@@ -136,7 +136,7 @@ def choose(
 
     `allowed` narrows the pool, and `unverifiable` says why no answer to this request can be tested.
     """
-    names = for_single_answers(config, allowed or [entry.name for entry in config.models])
+    names = () if choice else for_single_answers(config, allowed or [entry.name for entry in config.models])
     named = None if policy in POLICIES else config.entry(policy).name
     if policy == AUTO_CHEAP:
         pass_value = CHEAP_PASS_VALUE
@@ -149,7 +149,7 @@ def choose(
     ranking: Sequence[str] = ()
     expected = None
     plan: tuple[str, ...]
-    if task.unpassable and config.lint.on_unpassable == "reject":
+    if config.lint.on_unpassable == "reject" and task.unpassable:
         plan, reason, verified = (), f"No model is called, because {_first_proof(task)}", False
     elif named is not None:
         plan, reason = (named,), f"{named} answers, because the request names it."
@@ -172,7 +172,7 @@ def choose(
     unverified_reason = unverifiable if policy == AUTO_VERIFIED and plan else None
     if unverified_reason:
         reason += f" The answer is not tested, because {unverified_reason}."
-    fallbacks = tuple(name for name in ranking if name != plan[0])
+    fallbacks = tuple([name for name in ranking if name != plan[0]])
     entry = config.entry(plan[0]) if plan else None
     return Decision(
         policy,
