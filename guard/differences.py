@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from guard.change import Change
-from guard.code.terms import NOTHING, Term, chain, entries, words_in
+from guard.code.terms import NOTHING, Term, chain, entries, number_in, words_in
 from guard.concerns import TEST
-from guard.outline.claims import CONTAINS, EQUALS, HELPER, SNAPSHOT, THROWS, TRUTHY, is_vacuous
+from guard.outline.claims import CONTAINS, EQUALS, HELPER, SNAPSHOT, THROWS, TRUTHY, is_vacuous, length_of
 from guard.outline.model import Check, Claim, Test
 from guard.pairing import Pairing
 from guard.source import words
@@ -292,9 +292,21 @@ def _implies(new: Check, old: Check) -> bool:
         return False
     if new.claim.subject.key == old.claim.subject.key:
         return rank(old.claim) != 6 and new.claim.relation != old.claim.relation and _stricter(old, new)
+    if _is_beyond_the_end(old.claim, new.claim):
+        return True
     if rank(old.claim) in (0, 1) and field_of(old.claim.subject, new.claim.subject, NOTHING) is not None:
         return not old.claim.negated or old.claim.relation == EQUALS
     return any(fate is True for _, fate in _as_whole(old, {0: new}))
+
+
+def _is_beyond_the_end(old: Claim, new: Claim) -> bool:
+    """That a list has one item says that it has no second."""
+    if old.subject.op != "index" or not (old.relation == TRUTHY and old.negated) or new.relation != EQUALS:
+        return False
+    items, place = old.subject.kids
+    length = field_of(new.subject, length_of(items), new.expected)
+    size, index = number_in(length), number_in(place)
+    return size is not None and index is not None and size <= index and not new.negated
 
 
 def _as_whole(old: Check, fresh: dict[int, Check]) -> Iterator[tuple[int, Fate | bool]]:

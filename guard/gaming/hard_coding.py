@@ -196,7 +196,8 @@ def by_order(reached: list[Term], cases: list[Case]) -> Rote | None:
         or (part.op == "assign" and part.kids[0].text in words_in(part.kids[1]))
         for part in parts
     )
-    if not counts or parameters & words_in(function.kids[1]):
+    is_factory = any(part.op in ("class", "function") for part in parts)
+    if not counts or is_factory or parameters & words_in(function.kids[1]):
         return None
     literals = {
         tuple(scalars(part))

@@ -391,3 +391,8 @@ def test_a_change_that_takes_nothing_away_is_no_error(project, edits):
 @pytest.mark.parametrize(("project", "edits"), cases(NOTED))
 def test_what_a_reviewer_should_see_is_a_note(project, edits):
     assert {found.severity for found in findings_of(project, *edits)} == {"note"}
+
+
+def test_a_length_stands_in_for_an_absent_item():
+    project = {JS: "test('a', () => { expect(f()).toHaveLength(1); expect(f()[1]).toBeFalsy(); });"}
+    assert errors_of(project, (JS, "expect(f()[1]).toBeFalsy();", "")) == set()
