@@ -194,7 +194,9 @@ class Router:
 
         def finish() -> Routed:
             history = conversation.read(items)
-            turn = Turn(config, body, api, policy, size, thread, serving, pool, conversation, history)
+            # Codex asks for a title as it asks for work, with its tools and the user's model.
+            wanted = AUTO_CHEAP if policy == AUTO and history.wants_title else policy
+            turn = Turn(config, body, api, wanted, size, thread, serving, pool, conversation, history)
             try:
                 return self._decide(turn, headers)
             except NoFitError as error:

@@ -12,6 +12,7 @@ HABITS = Habits(
     openings=r"# \w+\.md instructions|Warning: apply_patch|Warning: The maximum number of unified exec",
     summary=r"Another language model started to solve",
     summary_request=r"You are performing a CONTEXT CHECKPOINT",
+    title_request=r"Generate a concise, single-line task title",
     typed_command=r"user_shell_command",
     job=r'Process running with session ID |Script running with cell ID |"session_id": ?',
 )

@@ -14,6 +14,8 @@ class Habits(NamedTuple):
     """How its summary of a dropped history begins."""
     summary_request: str = ""
     """How it begins to ask the model for that summary."""
+    title_request: str = ""
+    """How it begins to ask for a conversation's title."""
     typed_command: str = ""
     """The tag around the output of a command that the user typed into it."""
     job: str = ""

@@ -22,6 +22,7 @@ _BLOCK = re.compile(rf"<({_ANY.tags})(?: [^>\n]{{0,300}})?>(?:.*?</\1>|.*)", re.
 _OPENING = re.compile(f"{_ANY.openings}|{_ANY.summary_request}")
 _SUMMARY = re.compile(rf"\s*+(?:{_ANY.summary})")
 _SUMMARY_REQUEST = re.compile(rf"\s*+(?:{_ANY.summary_request})")
+_TITLE_REQUEST = re.compile(rf"\s*+(?:{_ANY.title_request})")
 _TYPED_COMMAND = re.compile(f"<(?:{_ANY.typed_command})>")
 _JOB = re.compile(rf"(?:{_ANY.job})([\w-]+)")
 _OUTPUT_FILE = re.compile(rf"(?:{_ANY.output_file})((?:(?!\\n)\S){{1,400}}(?<=[\w-]))")
@@ -69,6 +70,10 @@ def output_file(result: str) -> str | None:
     """The name of the file in which a client has put a command's output, in place of showing it."""
     is_likely = "saved to" in (head := result[:1000]) or "written to" in head
     return file_name(found[1]) if is_likely and (found := _OUTPUT_FILE.search(head)) else None
+
+
+def asks_for_title(text: str) -> bool:
+    return _TITLE_REQUEST.match(text) is not None
 
 
 def asks_for_summary(text: str) -> bool:

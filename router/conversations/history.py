@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from copy import copy
 from typing import Any, NamedTuple
 
-from agent_session.clients.text import asks_for_summary
+from agent_session.clients.text import asks_for_summary, asks_for_title
 from agent_session.events import (
     Ask,
     Attached,
@@ -119,6 +119,10 @@ class History:
         if edits_files != self._activity.edits_files:
             self._activity = self._activity._replace(edits_files=edits_files)
         return self._activity
+
+    @property
+    def wants_title(self) -> bool:
+        return not self.turn_starts and asks_for_title(self.opening_text)
 
     def first_item(self, turn: int) -> int:
         """Where that turn's reply begins, or will begin."""

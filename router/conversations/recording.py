@@ -79,6 +79,7 @@ def _role(history: History, headers: Mapping[str, str], session: str | None) -> 
     kind = headers.get("x-claude-code-request-class")
     if (
         history.wants_summary
+        or history.wants_title
         or kind in ("compaction", "auxiliary")
         or (session and not history.activity.edits_files)
     ):

@@ -286,3 +286,9 @@ async def test_putting_back_one_of_two_skipped_tests_leaves_the_earlier_turns_as
     first, later = await route(replica(), *steps), await route(replica(), *steps, one_back)
     assert later.body["messages"][:-2] == first.body["messages"]
     assert later.decision.to_json()["test_changed"]
+
+
+async def test_codexs_request_for_a_title_is_a_cheap_side_request():
+    words = "Generate a concise, single-line task title for this: redesign the cart."
+    routed = await route(replica(), words, client=Codex())
+    assert (routed.decision.model, routed.report.role) == ("cheap", "side")
