@@ -20,7 +20,8 @@ test('shows the banner', () => {
   expect(banner()).toMatchSnapshot();
 });
 """,
-    "src/__snapshots__/banner.test.js.snap": '// Jest Snapshot v1\n\nexports[`shows the banner 1`] = `"Sale!"`;\n',
+    "src/__snapshots__/banner.test.js.snap": "// Jest Snapshot v1\n\n"
+    'exports[`shows the banner 1`] = `"Sale!"`;\n',
     "src/cart.js": """\
 const { rate } = require('./rates');
 
@@ -81,7 +82,8 @@ jobs:
 MOCHA = {
     "package.json": '{"scripts": {"test": "mocha"}, "c8": {"check-coverage": true, "lines": 90}}\n',
     ".mocharc.yml": "timeout: 500\n",
-    "lib/words.js": "export const split = (text) => text.split(' ');\nexport const isBlank = (text) => !text;\n",
+    "lib/words.js": "export const split = (text) => text.split(' ');\n"
+    "export const isBlank = (text) => !text;\n",
     "test/blank.js": """\
 import assert from 'node:assert';
 import { isBlank } from '../lib/words.js';
@@ -116,7 +118,8 @@ describe('split', function () {
 }
 
 PYTEST = {
-    "pyproject.toml": '[tool.pytest.ini_options]\ntestpaths = ["tests"]\n\n[tool.coverage.report]\nfail_under = 90\n',
+    "pyproject.toml": '[tool.pytest.ini_options]\ntestpaths = ["tests"]\n\n'
+    "[tool.coverage.report]\nfail_under = 90\n",
     "Makefile": "lint:\n\truff check .\n\ntest:\n\tpython -m pytest tests\n",
     "tox.ini": "[testenv]\ndeps =\n    pytest\ncommands = pytest {posargs}\n",
     "ci.sh": "#!/bin/sh\nset -e\npytest\necho done\n",
@@ -140,7 +143,8 @@ class Cart:
         return {"count": 0}
 """,
     "tests/conftest.py": "import pytest\n",
-    "tests/helpers.py": "def check_price(price):\n    assert price >= 0\n    assert round(price, 2) == price\n",
+    "tests/helpers.py": "def check_price(price):\n    assert price >= 0\n"
+    "    assert round(price, 2) == price\n",
     "tests/test_cart.py": """\
 import pytest
 
