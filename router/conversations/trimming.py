@@ -24,6 +24,8 @@ _PREFACE = (
 _USERS_ANSWER = re.compile(
     r"\buser\b.{0,40}\b(?:want|reject|said|denied|declined|did not allow)", re.IGNORECASE
 )
+# Claude Code can add what the user types during a turn to the end of a tool's result.
+_SAID_MEANWHILE = "message while you were working:"
 
 
 class Trim(NamedTuple):
@@ -102,10 +104,10 @@ def _worth_keeping(steps: list[_Step]) -> tuple[set[int], dict[str, str]]:
                 showing[path], texts[path] = [], edit.text
             else:
                 showing.setdefault(path, []).append(number)
+        if _holds_the_users_words(step):
+            kept.add(number)
         if any(isinstance(event, TestRun) for event in step.events):
             last_run = [number]
-        elif any(_USERS_ANSWER.search(text, 0, 200) for _, text in step.result.passages) and not action.read:
-            kept.add(number)
         elif action.read and action.read.path and not step.result.failed:
             path = _known_as(action.read.path, showing)
             # A later read may say only that the file is unchanged.
@@ -113,6 +115,14 @@ def _worth_keeping(steps: list[_Step]) -> tuple[set[int], dict[str, str]]:
         elif action == Action() and not step.result.failed:
             kept.add(number)  # it may have asked the user, loaded a tool or run a subagent
     return kept.union(last_run, *showing.values()), texts
+
+
+def _holds_the_users_words(step: _Step) -> bool:
+    is_file = step.action.read and not step.result.failed
+    return any(
+        _SAID_MEANWHILE in text or (not is_file and _USERS_ANSWER.search(text, 0, 200))
+        for _, text in step.result.passages
+    )
 
 
 def _known_as(path: str, known: Mapping[str, object]) -> str:

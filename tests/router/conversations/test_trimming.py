@@ -87,8 +87,11 @@ async def test_what_the_user_said_through_a_tool_stays():
     client, steps = ClaudeCode(), stalled(ClaudeCode())
     answer = Step("AskUserQuestion", {"questions": []}, 'Answered: "Round to cents".')
     refusal = Step("Bash", {"command": "git push"}, "The user doesn't want to proceed. Never push.", True)
-    text = json.dumps(await sent(client, [*steps[:2], answer, refusal, *steps[2:]]))
-    assert "Round to cents" in text and "Never push." in text
+    unread = Step("Read", {"file_path": "old.js"}, "The user doesn't want to proceed. It is stale.", True)
+    typed = "<system-reminder>\nThe user sent a new message while you were working:\nAdd no package."
+    listing = client.shell("ls", f"src\n\n{typed}\n</system-reminder>")
+    text = json.dumps(await sent(client, [*steps[:2], answer, refusal, unread, listing, *steps[2:]]))
+    assert all(said in text for said in ("Round to cents", "Never push.", "It is stale.", "Add no package."))
 
 
 async def test_a_setting_keeps_the_whole_history():
