@@ -16,6 +16,7 @@ from router.dialects.registry import Api
 from router.errors import RoutingError
 from router.service import Routed, Router
 from router.settings.config import Config, load_config
+from router.settings.defaults import ROLES
 from router.settings.pool import POLICIES, require_prices
 
 _APIS: dict[str, Api] = {
@@ -46,8 +47,11 @@ class LiteLLMHook(CustomLogger):  # type: ignore[misc]
     def __init__(self, config: Path | str | None = None) -> None:
         super().__init__()
         self._settings = settings = load_config(config)
-        require_prices(settings.models)
-        self._names = tuple(entry.name for entry in settings.models)
+        # A LiteLLM configuration that relies on the default pool has a `model_name` for each role only.
+        has_own_pool = "models" in settings.model_fields_set
+        entries = [entry for entry in settings.models if has_own_pool or entry.name in ROLES]
+        require_prices(entries)
+        self._names = tuple(entry.name for entry in entries)
         self._router_among = lru_cache(_MOST_POOLS)(self._new_router)
         self._router_among(self._names).warm_up()
 

@@ -128,6 +128,14 @@ async def test_a_personal_key_stays_within_its_users_models(hook, monkeypatch, u
     assert (await hook.async_pre_call_hook(key, None, asked, "acompletion"))["model"] == reached
 
 
+async def test_the_default_pool_gives_only_its_three_roles(hook, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    (tmp_path / "specroute.toml").write_text("")
+    default = type(hook)(tmp_path / "specroute.toml")
+    data = await default.async_pre_call_hook(None, None, call("auto-best", "Say hello."), "acompletion")
+    assert data["model"] == "reasoning"
+
+
 async def test_a_key_that_may_call_no_entry_is_refused(hook):
     with pytest.raises(HTTPException) as caught:
         await hook.async_pre_call_hook(SimpleNamespace(models=["auto"]), None, call("auto"), "acompletion")
