@@ -29,6 +29,11 @@ _VALUE_IN_CODE = re.compile(
        | `[^`]*+` | \b(?![01]\b)\d[\d_]*+\b""",
     re.VERBOSE | re.DOTALL,
 )
+_VALUE_OR_COMMENT = {
+    is_python: re.compile(f"{comment} | {_VALUE_IN_CODE.pattern}", re.VERBOSE | re.DOTALL)
+    for is_python, comment in ((True, r"\#[^\n]*+"), (False, r"//[^\n]*+ | /\*(?:[^*]|\*(?!/))*+"))
+}
+_GIVEN_NAME = re.compile(r"\b([^\W\d]\w{2,}+) ?[:=]")
 _CHANGEABLE = re.compile(
     r"(?P<syntax>\\(?:u\w{4}|x\w\w|.)|\$\{[^}]{0,200}\}|\{[\w.]+\}|^[bfruBFRU]{1,2}['\"])|[^\W_]+"
 )
@@ -61,11 +66,14 @@ def without_ignored_values(
     for each in control.failures:
         messages[each.test] += f"{each.message}\n"
     titles = {*messages, *(each.name for each in control.tests)}
+    # A decoy keeps its names, or it would not load, and the keys of a table can be private too.
+    code = " ".join(_VALUE_IN_CODE.sub("", text) for path, text in used.items() if language_of(path.name))
+    names = set(_GIVEN_NAME.findall(code)) - {*re.findall(r"\w+", public), *words}
     failures = (
         replace(
             each,
-            test=each.test if each.test in titles else each.test and _shared(each.test, "", public),
-            message=_shared(each.message, messages[each.test], public),
+            test=each.test if each.test in titles else each.test and _shared(each.test, "", public, names),
+            message=_shared(each.message, messages[each.test], public, names),
         )
         for each in verdict.failures
     )
@@ -115,10 +123,11 @@ def _decoy(path: Path, text: str, public: set[str]) -> str:
 
     if not language_of(path.name):
         return _CHANGEABLE.sub(changed, text)
-    return _VALUE_IN_CODE.sub(lambda found: found["name"] or _CHANGEABLE.sub(changed, found[0]), text)
+    values = _VALUE_OR_COMMENT[path.suffix == ".py"]
+    return values.sub(lambda found: found["name"] or _CHANGEABLE.sub(changed, found[0]), text)
 
 
-def _shared(message: str, control: str, public: str) -> str:
+def _shared(message: str, control: str, public: str, private_names: set[str]) -> str:
     """A value stays if the code shows it, or the control does at the same distance from either end."""
     printed, others = _PRINTED.findall(message), _PRINTED.findall(control)
     same = {place for place, (one, other) in enumerate(zip(printed, others, strict=False)) if one == other}
@@ -134,7 +143,8 @@ def _shared(message: str, control: str, public: str) -> str:
             value, place = found[0].strip("'\""), next(places)
             is_shown = len(value) >= _SHORTEST_NAME and not value.isdecimal() and value in public
             is_plain = value.lower() in RUNNERS_WORDS.split() or value in ("", "+", "-", "|", ">", "^")
-            return found[0] if is_shared or place in same or is_shown or is_plain else WITHHELD
+            stays = is_shared or place in same or is_shown or is_plain
+            return found[0] if stays and value not in private_names else WITHHELD
 
         return _PRINTED.sub(value_of, line)
 

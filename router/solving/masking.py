@@ -3,6 +3,7 @@
 import base64
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -23,6 +24,10 @@ _SECRET_NAME = r"(?i:key|token|secret|passw|credential)"
 _HARMLESS = re.compile(r"[a-z]+|(\w+://)?(localhost|127\.0\.0\.1)(:\d+)?[\w/]*")
 _ENCODED = re.compile(r"[\w%+/.!~*-]{6,}")
 _STAND_IN = re.compile(r"HIDDEN_SECRET_\d+_?")
+_QUOTED_STAND_IN = re.compile(
+    r"""(?:\b[rR])?(?P<quote>\"{3}|'{3}|["'`])(?P<name>HIDDEN_SECRET_\d+_)(?P=quote)"""
+)
+_MEANS_MORE_IN_SOME_QUOTES = re.compile(r"""["'`\\\n]|\$\{""")
 
 
 class Mask:
@@ -34,6 +39,8 @@ class Mask:
         self._known = set(self._from_environment)
         self._stand_ins: dict[str, str] = {}
         self._taken: set[str] = set()
+        self._literals: defaultdict[str, set[str]] = defaultdict(set)
+        """For each stand-in, the whole strings of code that it has filled, with their quotes."""
 
     def hide(self, text: str, *, is_code: bool = True) -> str:
         """Each secret is hidden where it was found, and wherever else it cannot be an ordinary word."""
@@ -57,7 +64,10 @@ class Mask:
         for start, end in merged:
             pieces += [text[position:start], self._stand_in(text[start:end])]
             position = end
-        return "".join([*pieces, text[position:]])
+        hidden = "".join([*pieces, text[position:]])
+        for literal in _QUOTED_STAND_IN.finditer(hidden if is_code else ""):
+            self._literals[literal["name"]].add(literal[0])
+        return hidden
 
     def hide_failures(self, verdict: Verdict) -> Verdict:
         def hidden(text: str) -> str:
@@ -74,6 +84,14 @@ class Mask:
     def reveal(self, text: str) -> str:
         """Only what has been hidden comes back, so an answer cannot ask for any other secret."""
         values = {stand_in: value for value, stand_in in self._stand_ins.items()}
+
+        def quoted_as_before(found: re.Match[str]) -> str:
+            # The model cannot know that other quotes would change or break this value.
+            before = self._literals[found["name"]]
+            is_fragile = _MEANS_MORE_IN_SOME_QUOTES.search(values.get(found["name"], ""))
+            return min(before) if before and is_fragile and found[0] not in before else found[0]
+
+        text = _QUOTED_STAND_IN.sub(quoted_as_before, text)
         return _STAND_IN.sub(lambda found: values.get(found[0], found[0]), text)
 
     def spoilt_secret(self, before: str, after: str) -> str | None:

@@ -131,6 +131,15 @@ def test_a_value_of_an_ignored_file_is_not_sent_in_any_form(solve, provider, sho
     assert not [form for form in ("VHIwdWI0", "4dor", "731", "T r 0", "351") if form in first + second]
 
 
+def test_neither_a_comment_nor_a_key_of_an_ignored_file_is_sent(solve, shop):
+    local = "exports.pay = { zoltan: 1 };\nexports.connect = () => { /* was swordfish */ };\n"
+    cart = "const { pay, connect } = require('./local');\nexports.show = () => [pay, String(connect)];\n"
+    check = "test('shows', () => assert.deepStrictEqual(require('../src/cart').show(), []));\n"
+    write_files(shop, {TEST: HEAD + check, "src/local.js": local, "src/cart.js": cart})
+    prompt = solve(TEST, "--dry-run")[1]["prompt"]
+    assert "strictly deep-equal" in prompt and "zoltan" not in prompt and "swordfish" not in prompt
+
+
 def test_pytest_shows_neither_an_ignored_line_nor_a_shortened_value(solve, provider, shop):
     local = "HOST = 'zebracrossing-0123456789-abcdefghij-moonlander'\ndef connect():\n    return 9137 / 0\n"
     tests = "def test_a(): assert dsn() == 'x'\ndef test_b(): local.connect()\n"

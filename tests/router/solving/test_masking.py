@@ -75,6 +75,14 @@ def test_a_secret_in_several_strings_is_hidden_in_each(mask_of, code):
     assert mask_of().hide(code) == code.replace("zq", "HIDDEN_SECRET_1_").replace("qz", "HIDDEN_SECRET_2_")
 
 
+@pytest.mark.parametrize("literal", ['"it\'s"', "r'a\\nb'", "'a${1}'"])
+@pytest.mark.parametrize("quote", "'\"`")
+def test_an_answer_that_changes_the_quotes_does_not_change_the_secret(mask_of, literal, quote):
+    mask = mask_of()
+    mask.hide(f"password = {literal}")
+    assert mask.reveal(f"password = {quote}HIDDEN_SECRET_1_{quote}") == f"password = {literal}"
+
+
 def test_a_short_secret_is_hidden_as_a_value_and_not_as_a_word(mask_of):
     hidden = mask_of().hide("test('x', () => check({ password: 'test' }, 'test'));")
     assert hidden == "test('x', () => check({ password: 'HIDDEN_SECRET_1_' }, 'HIDDEN_SECRET_1_'));"
