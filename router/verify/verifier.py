@@ -99,9 +99,19 @@ class Verifier:
         """Why no answer could be judged by this test, which is worth knowing before one is paid for."""
 
         def decide(runner: Runner, placement: Placement) -> Verdict:
-            if len(placement.demands.own_modules) > 1:  # the answer's own files may say which is which
-                return Verdict("failed")
-            return judge(runner, _trial(placement, {placement.module: ""}))
+            modules, resolver = placement.demands.own_modules, placement.resolver
+            if len(modules) <= 1:
+                return judge(runner, _trial(placement, {placement.module: ""}))
+            # The answer may supply any of them, and its own files say which is which.
+            placement = replace(placement, names=replace(placement.names, target=modules[0]))
+            unwritten = (each for each in modules if not resolver.resolve(each, placement.test))
+            others = (resolver.intended(each, placement.test, placement.suffix) for each in unwritten)
+            files = {
+                path: runner.stand_in(Trial(placement))
+                for path in (placement.module, *others)
+                if path and path.is_relative_to(placement.root) and not path.exists()
+            }
+            return judge(runner, replace(_trial(placement, files), must_load=False))
 
         return self._verdict(test_source, self._names(test_path, target), decide).error
 
