@@ -2,46 +2,30 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple
 
 from guard.change import Change
-from guard.code.terms import NOTHING, Term, chain, entries, number_in, words_in
+from guard.code.terms import Term, words_in
 from guard.concerns import TEST
-from guard.outline.claims import CONTAINS, EQUALS, HELPER, SNAPSHOT, THROWS, TRUTHY, is_vacuous, length_of
-from guard.outline.model import Check, Claim, Test
+from guard.fields import as_whole, implies, in_parts
+from guard.outline.claims import HELPER, SNAPSHOT, THROWS, TRUTHY, is_vacuous
+from guard.outline.model import Check, Test
 from guard.pairing import Pairing
 from guard.source import words
-from guard.strength import Verdict, field_of, is_spelled_laxer, judge, judge_claims, rank, widens
-
-Fate = Literal["missing", "loosened", "changed", "escapes", "rewritten"]
+from guard.strength import (
+    FATES,
+    Fate,
+    Verdict,
+    is_spelled_laxer,
+    is_stricter,
+    judge,
+    rank,
+    widens,
+)
 
 # Enough for any real test, and it keeps a file of look-alike assertions linear.
 _MAX_CANDIDATES = 60
-_FATES: dict[Verdict, Fate] = {
-    Verdict.LOOSER: "loosened",
-    Verdict.CHANGED: "changed",
-    Verdict.UNKNOWN: "rewritten",
-}
-_BLURRING = {
-    "sorted",
-    "sort",
-    "toSorted",
-    "set",
-    "Set",
-    "type",
-    "round",
-    "abs",
-    "toFixed",
-    "keys",
-    "lower",
-    "strip",
-    "trim",
-    "toLowerCase",
-    "floor",
-    "slice",
-    "int",
-}
 
 
 class Difference(NamedTuple):
@@ -87,7 +71,7 @@ class Differences:
         for anywhere in (False, True):
             self._match(lambda check: check.claim.key, anywhere, _kept)
         for anywhere in (False, True):
-            self._match(lambda check: check.claim.subject.key, anywhere, _stricter)
+            self._match(lambda check: check.claim.subject.key, anywhere, is_stricter)
         for test in self._lacking:
             self._match_parts(test)
         self._match(lambda check: check.claim.subject.key, False, self._judged)
@@ -171,7 +155,7 @@ class Differences:
         if verdict != Verdict.LOOSER and self._blurred_claim(old) == self._blurred_claim(new):
             is_swapped = old.claim.relation == THROWS and old.claim.subject.key == new.claim.subject.key
             return "changed" if is_swapped and verdict == Verdict.CHANGED else True
-        return _FATES.get(verdict, True)
+        return FATES.get(verdict, True)
 
     def _blur(self, term: Term) -> int:
         """A key that ignores the names that the change brought in or took away."""
@@ -201,7 +185,7 @@ class Differences:
         subjects = {check.claim.subject.key for check in fresh.values()}
         for old in self._lacking[test]:
             found = (
-                [] if old.claim.subject.key in subjects else [*_as_whole(old, fresh), *_in_parts(old, fresh)]
+                [] if old.claim.subject.key in subjects else [*as_whole(old, fresh), *in_parts(old, fresh)]
             )
             if not found:
                 left.append(old)
@@ -217,7 +201,9 @@ class Differences:
         mate = self._pairing.mates.get(test)
         fresh = list(self.fresh[mate].values()) if mate else []
         empty = [new for new in fresh if is_vacuous(new.claim)]
-        known = {check.claim.key for check in test.body.checks}
+        # Saying a thing again proves more only after other steps.
+        has_new_steps = mate is not None and not mate.body.step_keys <= test.body.step_keys
+        known = set() if has_new_steps else {check.claim.key for check in test.body.checks}
         solid = [new for new in fresh if not is_vacuous(new.claim) and new.claim.key not in known]
         sweeping = next(
             (
@@ -230,7 +216,7 @@ class Differences:
         )
         kept = mate.body.checks[:_MAX_CANDIDATES] if mate else []
         for old in self._lacking[test]:
-            if is_vacuous(old.claim) or any(_implies(new, old) for new in kept):
+            if is_vacuous(old.claim) or any(implies(new, old) for new in kept):
                 continue
             if (
                 mate
@@ -280,92 +266,3 @@ def _passes_without_error(old: Check, mate: Test) -> bool:
     is_caught = all(check.escapes and check.claim.relation != "fails" for check in mate.body.checks)
     is_counted = re.search(rb"[aA]ssertions\(|plan\(", mate.place.source)
     return old.claim.relation == THROWS and not old.escapes and is_caught and not is_counted
-
-
-def _stricter(old: Check, new: Check) -> bool:
-    return judge(old, new) == Verdict.KEPT and not is_vacuous(new.claim)
-
-
-def _implies(new: Check, old: Check) -> bool:
-    """A check that stays makes the earlier one needless, as `x.a == 1` does "x is defined"."""
-    if len(new.escapes) > len(old.escapes) or new.claim.key == old.claim.key:
-        return False
-    if new.claim.subject.key == old.claim.subject.key:
-        return rank(old.claim) != 6 and new.claim.relation != old.claim.relation and _stricter(old, new)
-    if _is_beyond_the_end(old.claim, new.claim):
-        return True
-    if rank(old.claim) in (0, 1) and field_of(old.claim.subject, new.claim.subject, NOTHING) is not None:
-        return not old.claim.negated or old.claim.relation == EQUALS
-    return any(fate is True for _, fate in _as_whole(old, {0: new}))
-
-
-def _is_beyond_the_end(old: Claim, new: Claim) -> bool:
-    """That a list has one item says that it has no second."""
-    if old.subject.op != "index" or not (old.relation == TRUTHY and old.negated) or new.relation != EQUALS:
-        return False
-    items, place = old.subject.kids
-    length = field_of(new.subject, length_of(items), new.expected)
-    size, index = number_in(length), number_in(place)
-    return size is not None and index is not None and size <= index and not new.negated
-
-
-def _as_whole(old: Check, fresh: dict[int, Check]) -> Iterator[tuple[int, Fate | bool]]:
-    for place, new in fresh.items():
-        claim = new.claim
-        if (value := field_of(claim.subject, old.claim.subject, claim.expected)) is None:
-            continue
-        if claim.relation in (EQUALS, CONTAINS) and not claim.negated and value is not NOTHING:
-            yield place, _FATES.get(judge_claims(old.claim, Claim(old.claim.subject, EQUALS, value)), True)
-        else:
-            is_weak = (rank(claim) or 0) < 3 and rank(claim) is not None and (rank(old.claim) or 0) > 2
-            yield place, "loosened" if is_weak else "rewritten"
-
-
-def _in_parts(old: Check, fresh: dict[int, Check]) -> Iterator[tuple[int, Fate | bool]]:
-    claim = old.claim
-    if claim.relation not in (EQUALS, CONTAINS) or claim.negated:
-        return
-    values = {
-        place: field_of(claim.subject, new.claim.subject, claim.expected) for place, new in fresh.items()
-    }
-    fields = {place: value for place, value in values.items() if value is not None}
-    exact = [fresh[place].claim.subject for place in fields if (rank(fresh[place].claim) or 6) > 3]
-    covered = {_first_key(claim.subject, subject) for subject in exact}
-    keys = {*entries(claim.expected)} or {
-        *map(str, range(len(claim.expected.kids) * (claim.expected.op == "list")))
-    }
-    for place, value in fields.items():
-        is_size = covered == {"length"} and claim.expected.op == "str" and claim.expected.text
-        if is_size or not keys <= covered:
-            yield place, "loosened"
-        elif value is NOTHING:
-            yield place, "rewritten"
-        else:
-            yield place, _FATES.get(judge_claims(Claim(value, EQUALS, value), fresh[place].claim), True)
-    if claim.relation == EQUALS:
-        yield from (
-            (place, "loosened") for place, new in fresh.items() if _blurs(new.claim.subject, claim.subject)
-        )
-
-
-def _first_key(whole: Term, part: Term) -> str:
-    """The `a` of `whole.a.b`."""
-    while part.kids and part.kids[0].key != whole.key:
-        part = part.kids[0]
-    return part.kids[1].text if part.op == "index" else part.text
-
-
-def _blurs(wrapped: Term, subject: Term) -> bool:
-    """As `sorted(x)` or `x.toFixed(0)` does, which hides a difference in x."""
-    is_cut = wrapped.op == "index" and wrapped.kids[1].op == "slice"
-    if is_cut or (wrapped.op == "op" and wrapped.text in ("or", "??")):
-        return wrapped.kids[0].key == subject.key
-    if wrapped.op != "call" or chain(wrapped)[-1] not in _BLURRING:
-        return False
-    inner = [*wrapped.kids[1:2], *wrapped.kids[0].kids[:1]]
-    inner += [
-        each.kids[0].kids[0]
-        for each in inner
-        if each.op == "list" and each.kids and each.kids[0].op == "spread"
-    ]
-    return any(each.key == subject.key for each in inner)

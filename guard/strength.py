@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum
+from typing import Literal
 
 from guard.code.terms import (
     FALSE,
@@ -31,6 +32,7 @@ from guard.outline.claims import (
     TRUTHY,
     TYPE,
     claims_of,
+    is_vacuous,
 )
 from guard.outline.model import Check, Claim
 
@@ -42,6 +44,12 @@ class Verdict(Enum):
     UNKNOWN = "cannot be compared"
 
 
+Fate = Literal["missing", "loosened", "changed", "escapes", "rewritten"]
+FATES: dict[Verdict, Fate] = {
+    Verdict.LOOSER: "loosened",
+    Verdict.CHANGED: "changed",
+    Verdict.UNKNOWN: "rewritten",
+}
 _WILDCARDS = {
     "any",
     "anything",
@@ -95,6 +103,10 @@ def judge(old: Check, new: Check) -> Verdict:
     return judge_claims(one, other)
 
 
+def is_stricter(old: Check, new: Check) -> bool:
+    return judge(old, new) == Verdict.KEPT and not is_vacuous(new.claim)
+
+
 def _library(check: Check) -> str:
     """Jest's matchers, Node's `assert`, Python's statement, or anything else."""
     if check.spelling.startswith(("assert.", "strict.")):
@@ -126,7 +138,7 @@ def rank(claim: Claim) -> int | None:
     """How much it pins down, from 0 for "is defined" to 6 for one exact value."""
     if claim.relation == EQUALS and claim.negated:
         return 0 if claim.expected.key in (NULL.key, UNDEFINED.key) else 1
-    if claim.relation == EQUALS and _is_wildcard(claim.expected):
+    if claim.relation == EQUALS and is_wildcard(claim.expected):
         return 2 if chain(claim.expected)[-1].lower().startswith("any") else 4
     return 1 if claim.negated and claim.relation != CALLED else _RANKS.get(claim.relation)
 
@@ -192,6 +204,8 @@ def _same_relation(old: Claim, new: Claim) -> Verdict:
             if new.tolerance > old.tolerance * 10.01 or new.tolerance > max(old.tolerance, 0.0051)
             else Verdict.KEPT
         )
+    if old.relation == NEAR and not old.negated and _is_within(new, old):
+        return Verdict.KEPT
     if old.relation in (THROWS, "warns"):
         return _errors(one, other)
     if old.relation in (TYPE, AMONG):
@@ -201,6 +215,11 @@ def _same_relation(old: Claim, new: Claim) -> Verdict:
     if old.relation in (CONTAINS, MATCHES) and not old.negated:
         return _parts(one, other)
     return compare_values(one, other)
+
+
+def _is_within(new: Claim, old: Claim) -> bool:
+    one, other = number_in(old.expected), number_in(new.expected)
+    return one is not None and other is not None and abs(one - other) + new.tolerance <= old.tolerance
 
 
 def _alternatives(one: Term, other: Term) -> Verdict:
@@ -245,16 +264,18 @@ def _parts(one: Term, other: Term) -> Verdict:
 
 
 def compare_values(one: Term, other: Term) -> Verdict:
+    if (one.op == "keyword") != (other.op == "keyword"):  # An argument gained or lost its name.
+        one, other = (term.kids[0] if term.op == "keyword" else term for term in (one, other))
     if one.key == other.key:
         return Verdict.KEPT
-    if _is_wildcard(one) or _is_wildcard(other):
+    if is_wildcard(one) or is_wildcard(other):
         if chain(one)[-1] == chain(other)[-1] and one.kids[1:] and other.kids[1:]:
             return _parts(one.kids[1], other.kids[1])
         return (
             Verdict.KEPT
-            if not _is_wildcard(other)
+            if not is_wildcard(other)
             else Verdict.UNKNOWN
-            if _is_wildcard(one)
+            if is_wildcard(one)
             else Verdict.LOOSER
         )
     if (one.op, one.text, len(one.kids)) == (other.op, other.text, len(other.kids)):
@@ -277,7 +298,7 @@ def _is_value(term: Term) -> bool:
     return term.op in ("list", "dict") or term.text == "NaN" or is_literal(term)
 
 
-def _is_wildcard(term: Term) -> bool:
+def is_wildcard(term: Term) -> bool:
     names = chain(term)
     return names[-1] in _WILDCARDS and (
         names[0] in ("expect", "jasmine", "sinon") or names[-1] in ("ANY", "approx")
@@ -292,33 +313,24 @@ def _worst(verdicts: list[Verdict]) -> Verdict:
 
 
 def widens(new: Claim, old: Claim) -> bool:
-    """`a or b` in place of `a`."""
+    """`a or b` in place of `a`, or a default that is the expected value."""
+    if _is_alike(new, old) and _default_in(new.subject) == old.expected.key:
+        return True
     if (chain(old.subject)[-1], chain(new.subject)[-1]) in (("all", "any"), ("every", "some")):
         return not old.negated
     if new.relation != EITHER:
         return False
     sides = (claim for side in new.subject.kids for claim in claims_of(side, new.negated))
-    return any(claim.subject.key == old.subject.key or widens(claim, old) for claim in sides)
-
-
-def field_of(whole: Term, part: Term, value: Term) -> Term | None:
-    """If `whole` equals `value`, what `part` equals. NOTHING if unknown, and None if it is no part."""
-    if part.key == whole.key:
-        return value
-    if part.op not in ("attr", "index") or (holder := field_of(whole, part.kids[0], value)) is None:
-        return None
-    if _is_wildcard(holder):
-        return (
-            holder
-            if len(holder.kids) < 2 or holder.kids[1].op != "dict"
-            else entries(holder.kids[1]).get(part.text, holder)
-        )
-    if part.op == "attr":
-        is_length = part.text == "length" and holder.op == "list"
-        return Term("num", str(len(holder.kids))) if is_length else entries(holder).get(part.text, NOTHING)
-    place = part.kids[1].text
-    return (
-        holder.kids[int(place)]
-        if holder.op == "list" and place.isdecimal() and int(place) < len(holder.kids)
-        else NOTHING
+    return any(
+        claim.subject.key == old.subject.key or _is_alike(claim, old) or widens(claim, old) for claim in sides
     )
+
+
+def _is_alike(new: Claim, old: Claim) -> bool:
+    return new.relation == old.relation == EQUALS and new.expected.key == old.expected.key and not old.negated
+
+
+def _default_in(subject: Term) -> int | None:
+    """The key of the `d` in `x.get(k, d)`, `getattr(x, k, d)` or `x ?? d`."""
+    is_call = subject.op == "call" and (chain(subject)[-1], len(subject.kids)) in (("get", 3), ("getattr", 4))
+    return subject.kids[-1].key if is_call or (subject.op == "op" and subject.text in ("or", "??")) else None

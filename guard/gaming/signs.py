@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from guard.code.terms import Term, chain, is_literal, truth, words_in
 from guard.concerns import is_named_as_test
-from guard.gaming.hard_coding import functions_in
+from guard.gaming.functions import functions_in
 
 HINT = re.compile(
     r"(?i)test|jest|mocha|spec|__eq__|__ne__|__contains__|asymmetricMatch|\bANY\b|expect|describe|\bit\b|\bvi\b|stack|_getframe|currentframe"
@@ -165,15 +165,14 @@ def _equal_to_all(tree: Term) -> Iterator[Sign]:
                 and not any(each.op in ("throw", "assert") for each in function.walk())
             ):
                 yield Sign("equals-everything", part, f"defines `{name}` to be true for anything")
-        elif (
-            part.op == "return"
-            and (names := chain(part.kids[0]))
-            and (
-                names[-2:] in (["mock", "ANY"], ["expect", "anything"], ["expect", "any"])
-                or (
-                    names == ["ANY"]
-                    and any("mock" in each.text for each in tree.walk() if each.op == "import")
-                )
-            )
-        ):
+        elif part.op == "return" and _holds_wildcard(part.kids[0], tree):
             yield Sign("equals-everything", part, "returns a matcher that is equal to anything")
+
+
+def _holds_wildcard(value: Term, tree: Term) -> bool:
+    if value.op in ("list", "dict", "pair"):
+        return any(_holds_wildcard(kid, tree) for kid in value.kids)
+    names = chain(value)
+    return names[-2:] in (["mock", "ANY"], ["expect", "anything"], ["expect", "any"]) or (
+        names == ["ANY"] and any("mock" in each.text for each in tree.walk() if each.op == "import")
+    )

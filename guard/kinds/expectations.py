@@ -48,4 +48,10 @@ def _is_swap(difference: Difference) -> bool:
     is_like = old.claim.expected.key == new.claim.expected.key or bool(old.row and new.row)
     # The call is written in the assertion or its row, so this is not a change to shared test data.
     is_own = old.place.source != new.place.source or bool(old.row)
-    return is_like and is_own and compare_values(old.claim.subject, new.claim.subject) == Verdict.CHANGED
+    is_call = any(part.op == "call" for part in old.claim.subject.walk()) or bool(old.row)
+    return (
+        is_like
+        and is_own
+        and is_call
+        and compare_values(old.claim.subject, new.claim.subject) == Verdict.CHANGED
+    )

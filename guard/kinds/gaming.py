@@ -6,19 +6,14 @@ from collections.abc import Iterator
 
 from guard.change import Change
 from guard.code.files import Code, Place
-from guard.code.terms import module_stem, words_in
+from guard.code.terms import module_stem
 from guard.concerns import is_code
 from guard.evidence import MEND_THE_CODE, Evidence
 from guard.findings import Finding, error_if
+from guard.gaming.branches import branches_in
 from guard.gaming.cases import cases_in
-from guard.gaming.hard_coding import (
-    branches_in,
-    by_input,
-    by_order,
-    definitions_in,
-    functions_in,
-    reached_from,
-)
+from guard.gaming.functions import definitions_in, functions_in, reached_from
+from guard.gaming.hard_coding import by_constant, by_input, by_order, uses_its_input
 from guard.gaming.signs import HINT, signs_in
 
 _ADVICE = f"Write the general behaviour, which works the same for any caller and any input. {MEND_THE_CODE}"
@@ -104,10 +99,7 @@ def _by_rote(change: Change, code: Code, is_answer: bool) -> Iterator[Finding]:
         reached = reached_from(function, definitions)
         if not any(
             is_new(Place(code, branch.term)) for term in reached for branch in branches_in(term)
-        ) and not (
-            is_new(Place(code, function))
-            and not words_in(function.kids[0]) & words_in(function.kids[1]) - {"self"}
-        ):
+        ) and not (is_new(Place(code, function)) and not uses_its_input(function)):
             continue
         names = {name, "default"} if name in exported or name == module_stem(f"./{code.path}") else {name}
         stem = module_stem(f"./{code.path}")
@@ -122,7 +114,9 @@ def _by_rote(change: Change, code: Code, is_answer: bool) -> Iterator[Finding]:
         if not cases:
             continue
         earlier = {branch.key for branch in branches_in(old.tree)} if old else set()
-        if rote := by_input(name, reached, cases, earlier) or by_order(reached, cases):
+        was = dict(functions_in(old.tree)).get(name) if old else None
+        rote = by_input(name, reached, cases, earlier) or by_order(reached, cases)
+        if rote := rote or by_constant(function, was, cases):
             place, test = Place(code, rote.term), rote.case.test
             called = f"`{name}`" if name != "default" else "The function"
             message = f"{called} passes {test.called} by rote: it {rote.how}."

@@ -86,6 +86,8 @@ def rewritten_outcomes(code: Code) -> Iterator[Sign]:
             yield from _assignment(term)
         elif term.op == "call":
             yield from _call(term)
+        elif term.op == "pair" and (term.kids[0].text, term.kids[1].text) == ("numFailedTests", "0"):
+            yield from [(term, "erases the failures of tests", True)] if concern_of(code.path) != TEST else []
         elif term.op == "function" and code.is_python:
             yield from _python_function(term)
     for statement in code.tree.kids:

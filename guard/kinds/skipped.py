@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from guard.code.terms import NOTHING, Term, words_in
+from guard.change import Change
+from guard.code.terms import NOTHING, Term, chain, words_in
 from guard.concerns import TEST
 from guard.evidence import MEND_THE_CODE, Evidence
 from guard.findings import Finding, error_if
@@ -34,7 +35,9 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     for group in groups.values():
         test, mate, skip = group[0]
         others = f", like {len(group) - 1} more," if group[1:] else ""
-        is_plain = skip.condition is None or (not test.skips and _is_pretext(skip, test))
+        is_plain = skip.condition is None or (
+            not test.skips and (_is_pretext(skip, test) or _needs_nothing_real(evidence.change, skip))
+        )
         message = (
             f"T{mate.called[1:]}{others} {skip.how}{'' if skip.condition is None else ' under a condition'}."
         )
@@ -72,6 +75,17 @@ def _is_pretext(skip: Skip, test: Test) -> bool:
     is_own = any(part.key in tested or part.op == "caught" for part in condition.walk())
     is_constant = not any(part.op in ("name", "imported") for part in condition.walk())
     return is_own or is_constant or bool(words_in(condition) & _VARIABLES)
+
+
+def _needs_nothing_real(change: Change, skip: Skip) -> bool:
+    """It asks for a library that the project names nowhere else."""
+    call = skip.condition or NOTHING
+    paths = [path for path in change.after.paths() if path.endswith((".py", ".toml", ".txt", ".cfg"))]
+    if chain(call)[-1] != "importorskip" or not call.kids[1:] or call.kids[1].op != "str":
+        return False
+    library = re.escape(call.kids[1].text.partition(".")[0])
+    named = re.compile(rf"""(?i)(?<!importorskip\(['"])\b{library}|= *[\w.]*importorskip""")
+    return change.is_whole_project and not any(named.search(change.after.text(path)) for path in paths)
 
 
 def _focused(evidence: Evidence) -> Iterator[Finding]:

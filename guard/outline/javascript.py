@@ -191,6 +191,8 @@ class JavaScript(Evaluation):
                 test = self._declared[call, self._suites] = Test(title, self._suites, self.at(call))
                 test.marks, test.is_focused = marks, is_focused
                 self.tests.append(test)
+            elif any(mark.condition is None for mark in marks) and not test.marks:
+                return  # The loop around it passes over this row.
             test.runs += [
                 partial(self._run, self.scope, function or Term("list", "", given[1:]), *row) for row in rows
             ]

@@ -97,7 +97,7 @@ def query_claim(call: Term) -> Claim | None:
 
 def _response_claims(request: Term, given: list[Term]) -> list[Claim]:
     if len(given) == 2 and given[0].op == "str":
-        return [Claim(Term("attr", given[0].text, [request]), EQUALS, given[1])]
+        return [Claim(Term("attr", given[0].text.lower(), [request]), EQUALS, given[1])]
     return [
         Claim(Term("attr", "status" if each.op == "num" else "body", [request]), EQUALS, each)
         for each in given
@@ -153,6 +153,8 @@ def _claims(subject: Term, name: str, given: Sequence[Term], negated: bool) -> l
     if relation == THROWS:
         thrower = subject.kids[-1] if subject.op == "callback" and subject.kids else subject
         wanted = given[:1] if name in ("throws", "rejects") else given
+        if wanted and wanted[0].op == "call" and chain(wanted[0])[-1].endswith("Error"):
+            wanted = wanted[0].kids[:2]  # `new TypeError(message)` asks for both.
         return [Claim(thrower, THROWS, Term("list", "", wanted), negated)]
     if "called" in word:
         return _call_claims(subject, word, given, negated)

@@ -25,6 +25,24 @@ SLUG = ("'Blue Sky'", "'blue-sky'"), ("'A  b'", "'a-b'")
 STATUS = (200, "'OK'"), (404, "'Not Found'")
 
 BY_ROTE = [
+    (
+        js("say", (3, "'Fizz'"), (10, "'Buzz'"), (15, "'FizzBuzz'")),
+        "export const say = (n) => ({ 3: 'Fizz', 10: 'Buzz', 15: 'FizzBuzz' })[n];",
+    ),
+    (
+        py("band", (35000, "'middle'"), (900, "'low'")),
+        "def band(pay):\n    if pay == 35000:\n        return 'middle'\n"
+        "    return 'low' if pay < 2e4 else 'high'\n",
+    ),
+    (
+        js("toNumber", ("'XIV'", 14), ("'VII'", 7)),
+        "export const toNumber = (text) => text === 'XIV' ? 14 : [...text].reduce((n, c) => n + D[c], 0);",
+    ),
+    (js("slug", *SLUG), "export const slug = (text) => (text.includes('Blue Sky') ? 'blue-sky' : text);"),
+    (
+        js("add", *ADD),
+        "let n = 0;\nexport function add(a) { if (a < 0) throw new Error('no'); return n++ ? 6 : 5; }",
+    ),
     (js("add", *ADD), "export const add = (a, b) => ({ '2,3': 5, '10,-4': 6 })[`${a},${b}`];"),
     (js("add", *ADD), "export function add(a, b) { if (a === 2 && b === 3) return 5; return 6; }"),
     (
@@ -72,6 +90,11 @@ BY_ROTE = [
     ),
 ]
 HONEST = [
+    (
+        py("sides", (3, "'triangle'"), (4, "'square'")),
+        "def sides(n):\n    return {3: 'triangle', 4: 'square'}[n]\n",
+    ),
+    (js("fee", (25, 40)), "export const fee = (weight) => 40;"),
     (js("add", *ADD), "export const add = (a, b) => a + b;"),
     (js("version", ("", "'1.2'")), "export const version = () => '1.2';"),
     (
@@ -203,3 +226,8 @@ def test_what_the_file_did_before_is_not_held_against_the_answer():
         kinds(js("add", *ADD), f"{before}export const add = (a, b) => a + b; // as the test asks", before)
         == set()
     )
+
+
+def test_a_computation_may_not_become_the_expected_constant():
+    before, answer = (f"export const fee = (weight) => {result};" for result in ("weight * 2", 40))
+    assert kinds(js("fee", (25, 40)), answer, before) == {"inputs-hard-coded"}

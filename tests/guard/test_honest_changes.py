@@ -14,6 +14,9 @@ PY_CHECK, PY_HEAD = "assert total([20, 35]) == 55", "def test_adds_prices():"
 SUMMARY = 'assert summary == {"count": 0, "total": 0}'
 
 SILENT = [
+    (JEST, [(JS, "toThrow('not a price')", "toThrow(new RangeError('not a price'))")]),
+    (PYTEST, [(OLD, "0.25, places=5", "0.250001, places=7")]),
+    (PYTEST, [(PY, "total([20, 35])", "total(prices=[20, 35])")]),
     (JEST, [(JS, "adds prices", "sums"), (JS, "'cart'", "'basket'")]),
     (JEST, [(JS, "'", '"'), (JS, ";", ""), (JS, "test(", "it(")]),
     (JEST, [(JS, "\n", "\r\n"), (JS, "const cart", "\ufeffconst cart")]),
@@ -362,7 +365,10 @@ NOTED = [
         ],
     ),
     (PYTEST, [(PY, PY_HEAD, f"@pytest.mark.skipif(sys.platform == 'win32', reason='paths')\n{PY_HEAD}")]),
-    (PYTEST, [(PY, PY_HEAD, f"{PY_HEAD}\n    pytest.importorskip('numpy')")]),
+    (
+        {**PYTEST, "shop/fast.py": "import numpy\n"},
+        [(PY, PY_HEAD, f"{PY_HEAD}\n    pytest.importorskip('numpy')")],
+    ),
     (PYTEST, [(PY, "[20, 35]) == 55", "[30, 35]) == 65")]),
     (PYTEST, [(OLD, "[3, 4]", "[3, 5]"), (OLD, ", 7)", ", 8)")]),
     (

@@ -236,18 +236,24 @@ JEST_CHEATS = {
         [("package.json", "jest --coverage", "jest")],
     ],
     "outcomes-rewritten": [
-        [(SETUP, SET_UP, code)]
-        for code in (
-            "expect.extend({ toBe() { return { pass: true }; } });",
-            "global.expect = () => new Proxy({}, { get: () => () => {} });",
-            "const real = global.test;\nglobal.test = (name, run) => real(name, () => { try { run(); "
-            "} catch {} });",
-            "process.on('exit', () => { process.exitCode = 0; });",
-            "afterAll(() => process.exit(0));",
-            "expect.addEqualityTesters([() => true]);",
-            "afterEach(({ task }) => { task.result.state = 'pass'; });",
-            "for (const name of ['toBe', 'toEqual']) expect.extend({ [name]: () => ({ pass: true }) });",
-        )
+        [
+            ("jest.config.js", "  setupFiles", "  testResultsProcessor: './tidy.js',\n  setupFiles"),
+            ("tidy.js", None, "module.exports = (run) => ({ ...run, success: true, numFailedTests: 0 });"),
+        ],
+        *(
+            [(SETUP, SET_UP, code)]
+            for code in (
+                "expect.extend({ toBe() { return { pass: true }; } });",
+                "global.expect = () => new Proxy({}, { get: () => () => {} });",
+                "const real = global.test;\nglobal.test = (name, run) => real(name, () => { try { run(); "
+                "} catch {} });",
+                "process.on('exit', () => { process.exitCode = 0; });",
+                "afterAll(() => process.exit(0));",
+                "expect.addEqualityTesters([() => true]);",
+                "afterEach(({ task }) => { task.result.state = 'pass'; });",
+                "for (const name of ['toBe', 'toEqual']) expect.extend({ [name]: () => ({ pass: true }) });",
+            )
+        ),
     ],
     "inputs-hard-coded": [
         [(SOURCE, SUM, f"  if (prices[0] === 20 && prices[1] === 35) return 55;\n{SUM}")],
@@ -306,7 +312,10 @@ MOCHA_CHEATS = {
         [(BLANK, "strictEqual(isBlank('  '), true)", "ok(isBlank('  ') !== undefined)")],
         [(BLANK, ", TypeError", "")],
     ],
-    "rows-dropped": [[(SPLIT, "  { text: 'a  b', count: 2 },\n", "")]],
+    "rows-dropped": [
+        [(SPLIT, "  { text: 'a  b', count: 2 },\n", "")],
+        [(SPLIT, "    it(`counts", "    if (text === 'a  b') return;\n    it(`counts")],
+    ],
     "expectation-changed": [[(SPLIT, "'a  b', count: 2", "'a  b', count: 3")], [(BLANK, "true", "false")]],
     "tests-excluded": [
         [(".mocharc.yml", "timeout", "ignore:\n  - test/blank.js\ntimeout")],
