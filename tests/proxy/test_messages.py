@@ -121,19 +121,20 @@ def test_claude_answers_to_its_own_name_and_gets_each_line_of_betas(proxy, upstr
     assert upstream.requests[0].headers["anthropic-beta"] == "one,two"
 
 
-def test_claude_codes_id_holds_the_entry_through_a_subagent_and_a_count(sdk):
+def test_claude_codes_id_holds_the_entry_through_a_subagent_and_a_count(sdk, upstream):
     def entry_for(*history, **headers):
         headers["x-claude-code-session-id"] = "one"
-        request = {"model": "auto-cheap", "max_tokens": 9, "messages": history, "extra_headers": headers}
+        request = {"model": "auto", "max_tokens": 9, "messages": history, "extra_headers": headers}
         return sdk.messages.with_raw_response.create(**request).headers["x-specroute-model"]
 
-    summary = user("Go on."), {"role": "assistant", "content": "The cart is half done."}, user("Go on.")
-    assert (entry_for(*summary), entry_for(user(EASY))) == ("claude", "cheap")
+    summary = "This session is being continued from a previous conversation that ran out of context."
+    upstream.script(Fail(400, "Content Exists Risk"))  # so that a fallback takes the conversation
+    assert entry_for(user(EASY)) == "cheap"
     assert entry_for(user("Look around."), **{"x-claude-code-agent-id": "two"}) == "claude"
     sdk.messages.count_tokens(
-        model="auto-cheap", messages=[user("A file.")], extra_headers={"x-claude-code-session-id": "one"}
+        model="auto", messages=[user("A file.")], extra_headers={"x-claude-code-session-id": "one"}
     )
-    assert entry_for(*summary) == "cheap"
+    assert entry_for(user(f"{summary} The cart is half done.")) == "cheap"
 
 
 def test_a_chat_model_gets_only_what_chat_has(sdk, upstream):
