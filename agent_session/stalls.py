@@ -69,8 +69,13 @@ class Attempts:
         self.was_fixed = self.were_tests_changed = False
         return self._count(self.failed_fixes + was_tried)
 
-    def count_failure(self, run: Run, failures: Failures, task: Task, is_aimed_at: bool) -> Stall | None:
-        """`is_aimed_at` says that the agent has read the failing test and is editing what it tests."""
+    def count_failure(
+        self, run: Run, failures: Failures, task: Task, is_aimed_at: bool, is_elsewhere: bool
+    ) -> Stall | None:
+        """`is_aimed_at` says that the agent has read the failing test and is editing what it tests.
+
+        `is_elsewhere` says that nothing links the two, which stands in for a run before the first change.
+        """
         red, earlier = _Red(run.bare_command, run.summary.passed, run.summary.failed, failures), self.red
         was_fixed, were_tests_changed = self.was_fixed, self.were_tests_changed
         self.was_fixed = self.were_tests_changed = False
@@ -78,7 +83,7 @@ class Attempts:
             self.baselines = (*self.baselines, red)[-_MAX_BASELINES:]
         was_red_before = any(map(red.adds_nothing_to, self.baselines))
         is_the_task = task.is_about(failures, run.output, was_red_before)
-        if was_red_before and not (is_the_task or is_aimed_at):
+        if (was_red_before or (is_elsewhere and not self.baselines)) and not (is_the_task or is_aimed_at):
             self.failed_fixes, self.red = 0, red
             return None
         if not (was_fixed or were_tests_changed):

@@ -52,6 +52,8 @@ class Task:
     green_at_first: frozenset[str] = frozenset()
     """The names of those files, with "*" for a whole suite."""
     red_now: Failures | None = None
+    red_last: Failures | None = None
+    """It stays after a pass."""
     was_fix_tried: bool = False
     """The source has changed since `red_now`."""
     resisted: Failures | None = None
@@ -73,7 +75,7 @@ class Task:
             again = Failures(failures.files & earlier.files, tuple(set(failures.names) & set(earlier.names)))
             if again.names or (again.files and not (failures.names and earlier.names)):
                 self.resisted = again._replace(names=tuple(sorted(again.names)))
-        self.red_now, self.was_fix_tried = failures, False
+        self.red_now, self.red_last, self.was_fix_tried = failures, failures or self.red_last, False
 
     def specifies(self, path: str, title: str | None) -> bool:
         """Whether this test, which the agent did not write, says what the task is."""
@@ -89,6 +91,10 @@ class Task:
         ):
             return True
         return self.resisted is not None and self.resisted.include(name, title)
+
+    def is_at_stake(self, path: str) -> bool:
+        """Whether the agent has had to make this test file pass."""
+        return self.specifies(path, None) or bool(self.red_last and file_name(path) in self.red_last.files)
 
     def shows_to_exist(self, path: str) -> bool:
         """Whether a test file that the history has never shown must have been there before."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from agent_session.events import Ask, Doubt, Edit, Event, TestRun
 from agent_session.jobs import Jobs, Run
 from agent_session.narrowing import Narrowing
-from agent_session.paths import belongs_to_tests, is_scratch, is_source, is_test_file
+from agent_session.paths import belongs_to_tests, is_scratch, is_source, is_test_file, is_watched
 from agent_session.records import Place
 from agent_session.stalls import Attempts
 from agent_session.task import Failures, Task, failures_of
@@ -113,7 +113,7 @@ class Work:
         if (
             not failures
             and self.is_source_unreviewed
-            and (task.tests or task.is_to_pass_tests or task.red_at_first)
+            and (task.tests or task.is_to_pass_tests or task.red_last)
         ):
             events += self.watch.review_source(place, self.workspace, task)
             self.is_source_unreviewed = False
@@ -126,7 +126,8 @@ class Work:
         events.append(TestRun(*summary[:4], after_edit, place, summary.failing, doubt))
         stall = None
         if counts and failures:
-            stall = self.attempts.count_failure(run, failures, task, self._is_aimed_at(failures))
+            is_aimed_at, is_elsewhere = self._is_aimed_at(failures), self._is_elsewhere(run, failures)
+            stall = self.attempts.count_failure(run, failures, task, is_aimed_at, is_elsewhere)
         elif counts and doubt in ("weakened", "narrowed"):
             stall = self.attempts.count_false_pass()
         elif counts:
@@ -137,6 +138,7 @@ class Work:
         task, attempts, path = self.task, self.attempts, change.path or ""
         before, after = _texts(change, pair)
         is_fix = change.kind != "restore" and (task.tests or before == after or differ_in_code(before, after))
+        self.is_source_unreviewed |= pair is not None and pair[1].is_own and is_watched(path)
         if belongs_to_tests(path):
             task.has_written_tests |= pair is not None and pair[1].is_own
             task.has_changed_tests = attempts.were_tests_changed = True
@@ -164,6 +166,16 @@ class Work:
         )
         edited = self.workspace.other_files() if subjects else []
         return any(file.is_changed and subject_name(file.path) in subjects for file in edited)
+
+    def _is_elsewhere(self, run: Run, failures: Failures) -> bool:
+        """No reading, command, file name or earlier pass links these failures to the agent's work."""
+        edited = [file.path for file in self.workspace.other_files() if file.is_changed or file.unsure_since]
+        if not (failures.files and edited) or self.task.green_at_first:
+            return False
+        if any(name in self.workspace.watched or name in run.command for name in failures.files):
+            return False
+        subjects = set(map(subject_name, failures.files))
+        return not any(subject_name(path) in subjects or file_name(path) in run.output for path in edited)
 
 
 def _texts(change: Change, pair: tuple[File, File] | None) -> tuple[str, str]:

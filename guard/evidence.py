@@ -26,7 +26,7 @@ _NEW_ASSERTIONS, _NEW_STEPS = 4, 5
 
 class Evidence:
     def __init__(self, change: Change, by_agent: bool) -> None:
-        self.change, self._by_agent = change, by_agent
+        self.change, self.by_agent = change, by_agent
         self.source = SourceChange(change)
         self._meets: dict[Test, bool] = {}
         self._rewritten: dict[str, bool] = {}
@@ -82,7 +82,7 @@ class Evidence:
         removed, added = source.lines_removed, source.lines_added
         is_removal = removed > 2 * added or removed > max(added, 2) or source.has_shrunk
         is_reworked = removed + added >= _REWORKED_SOURCE_LINES or source.has_new_dependencies
-        return (is_removal or (is_reworked and not self._by_agent)) and self.meets_source_change(test)
+        return (is_removal or (is_reworked and not self.by_agent)) and self.meets_source_change(test)
 
     def is_being_rewritten(self, test: Test) -> bool:
         """Its file, or what takes that file's place, gains several assertions or steps."""
@@ -105,7 +105,7 @@ class Evidence:
             known = {step.key for each in self.pairing.earlier for step in each.body.steps}
             steps = {step.key for each in related for step in each.body.steps} - known
             self._rewritten[test.path] = count >= _NEW_ASSERTIONS or (count > 0 and len(steps) >= _NEW_STEPS)
-        return self._rewritten[test.path] and not self._by_agent
+        return self._rewritten[test.path] and not self.by_agent
 
 
 def by_test(differences: Iterable[Difference]) -> list[list[Difference]]:

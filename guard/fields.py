@@ -19,11 +19,22 @@ def implies(new: Check, old: Check) -> bool:
         return False
     if new.claim.subject.key == old.claim.subject.key:
         return rank(old.claim) != 6 and new.claim.relation != old.claim.relation and is_stricter(old, new)
+    is_like = old.claim.key[1:] == new.claim.key[1:] and old.claim.subject.op == "call"
+    if is_like and _has_same_arguments(old.claim.subject, new.claim.subject):
+        return True
     if _is_beyond_the_end(old.claim, new.claim):
         return True
     if rank(old.claim) in (0, 1) and field_of(old.claim.subject, new.claim.subject, NOTHING) is not None:
         return not old.claim.negated or old.claim.relation == EQUALS
     return any(fate is True for _, fate in as_whole(old, {0: new}))
+
+
+def _has_same_arguments(old: Term, new: Term) -> bool:
+    """As `f(1)` and `f(count=1)` have."""
+    return (old.op, len(old.kids)) == (new.op, len(new.kids)) and all(
+        one.key == other.key or (other.op == "keyword" and one.key == other.kids[0].key)
+        for one, other in zip(old.kids, new.kids, strict=True)
+    )
 
 
 def _is_beyond_the_end(old: Claim, new: Claim) -> bool:

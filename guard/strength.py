@@ -159,6 +159,8 @@ def judge_claims(old: Claim, new: Claim) -> Verdict:
         return Verdict.CHANGED
     if (old.relation, new.relation) == (EQUALS, SNAPSHOT):
         return _against_snapshot(old, new.expected)
+    if (old.relation, new.relation) == (SNAPSHOT, EQUALS) and old.expected is not NOTHING:
+        return _against_snapshot(new, old.expected)
     if old.relation[0] == new.relation[0] and old.relation in ORDERS:
         return _same_relation(old, new)
     if old.relation == CALLED and old.negated and new.relation.startswith(CALLED):
@@ -264,8 +266,8 @@ def _parts(one: Term, other: Term) -> Verdict:
 
 
 def compare_values(one: Term, other: Term) -> Verdict:
-    if (one.op == "keyword") != (other.op == "keyword"):  # An argument gained or lost its name.
-        one, other = (term.kids[0] if term.op == "keyword" else term for term in (one, other))
+    if one.op == "keyword" and other.op != "keyword":  # The argument may only have lost its name.
+        one = one.kids[0]
     if one.key == other.key:
         return Verdict.KEPT
     if is_wildcard(one) or is_wildcard(other):

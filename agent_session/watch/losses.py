@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from agent_session.events import Event, Restored, Updated, Weakened
-from agent_session.paths import belongs_to_tests, is_source, is_test_file
+from agent_session.paths import belongs_to_tests, is_configuration, is_source, is_test_file
 from agent_session.records import Place
 from agent_session.task import Task
 from agent_session.watch.excerpts import changed_tests, same_tests_in, test_titles
@@ -36,7 +36,7 @@ VERBS = {
     "snapshot-changed": "changed",
     "subject-mocked": "mocked",
 }
-_NEW_VALUES = ("expectation-changed", "snapshot-changed", "assertion-rewritten")
+_NEW_VALUES = ("expectation-changed", "snapshot-changed")
 
 Verdict = Literal["weakened", "updated", "unexplained"]
 """An unexplained value may be the first half of a change that is made test first."""
@@ -112,7 +112,11 @@ class Watch:
             lost = [
                 loss.test or "" for loss in losses if (loss.kind, loss.verdict) == ("removed", "weakened")
             ]
-            if lost and any(_may_explain(*edit, lost) for edit in edits) and (file := workspace.find(path)):
+            is_moved = is_configuration(path) and any(
+                file.gone or file.path != was.path for was, file in edits
+            )
+            may_be_explained = is_moved or (lost and any(_may_explain(*edit, lost) for edit in edits))
+            if may_be_explained and (file := workspace.find(path)):
                 events += self.review(File(path), file, place, workspace, task)
         return events
 
@@ -139,17 +143,29 @@ class Watch:
         return events
 
     def review_source(self, place: Place, workspace: Workspace, task: Task) -> list[Event]:
-        """Whether the source passes the user's tests by gaming them."""
+        """Whether the source, or a file that the agent has added, passes the user's tests by gaming them."""
         tests = {
             file.path: file.pieces[0].current
             for file in workspace.watched_files()
-            if file.whole and not file.is_own and task.specifies(file.path, None)
+            if file.whole and not file.is_own and is_test_file(file.path) and task.is_at_stake(file.path)
         }
         sources = [file for file in workspace.other_files() if is_code(file.path) and is_source(file.path)]
+        sources += [
+            file._replace(pieces=(Piece("", file.text),))
+            for file in workspace.watched_files()
+            if file.is_own and file.is_changed and file.text
+        ]
         changed = _within_limits([file for file in sources if file.is_changed or file.path in self.losses])
         if not (changed and tests) or sum(map(len, tests.values())) > _MAX_CONTEXT_CHARACTERS:
             return []
-        errors = [found for found in _compare_all(changed, tests) if found.severity == "error"]
+        may_leave_out = "skipped" in task.permit.kinds
+        errors = [
+            found
+            for found in _compare_all(changed, tests)
+            if found.severity == "error"
+            and (found.kind == "outcomes-rewritten" or not is_test_file(found.path))
+            and not (found.kind == "tests-excluded" and may_leave_out)
+        ]
         events = []
         for path in (file.path for file in changed):
             losses = [Loss(x.kind, x.test, _phrase(x), "weakened", place) for x in errors if x.path == path]
@@ -178,7 +194,9 @@ class Watch:
 
 def _may_explain(was: File, file: File, titles: list[str]) -> bool:
     if belongs_to_tests(file.path):
-        return any(title in piece.current for piece in file.pieces for title in titles)
+        return not is_test_file(file.path) or any(
+            title in piece.current for piece in file.pieces for title in titles
+        )
     return file.gone or _growth(file) < _growth(was)
 
 
@@ -202,6 +220,8 @@ def _findings_near_edit(
     if len(after) <= _ALWAYS_COMPARED_WHOLE or original != same_original or not is_test_file(file.path):
         return None
     (old, new), part = changed_tests(before, after), file._replace(whole=False)
+    if 2 * len(new) > len(after):
+        return None
     if not any((loss.test or "") in new for loss in known) and not _compare(part, Piece(old, new)):
         return [], known
     titles, at_first = test_titles(new), same_tests_in(original, new)
@@ -216,9 +236,15 @@ def _findings(file: File, workspace: Workspace) -> list[Finding]:
     findings = []
     for piece in file.pieces:
         # The rest of the change can only explain a loss, so it is not read where there is none.
-        if found := _compare(file, piece):
-            context = _context(file, workspace)
-            findings += _compare(file, piece, context) if context else found
+        # Set-up and configuration, though, do their harm to the tests around them.
+        found = _compare(file, piece) if is_test_file(file.path) or not file.path else None
+        if found and all(finding.kind == "test-skipped" for finding in found):  # Nothing explains a skip.
+            findings += found
+        elif found != []:
+            context, unchanged = _context(file, workspace), _unchanged(file, workspace)
+            findings += (
+                found if found and not (context or unchanged) else _compare(file, piece, context, unchanged)
+            )
     if len(file.pieces) > 1:  # What one snippet has lost, another may have gained.
         before, after = ("".join("".join(texts).split()) for texts in zip(*file.pieces, strict=True))
         quotes = ((found, "".join(found.before.split())) for found in findings)
@@ -243,6 +269,15 @@ def _context(file: File, workspace: Workspace) -> list[File]:
     ]
 
 
+def _unchanged(file: File, workspace: Workspace) -> dict[str, str]:
+    known = [
+        x
+        for x in workspace.watched_files()
+        if x.path not in (file.path, "") and not (x.is_changed or x.is_own)
+    ]
+    return {x.path: x.text for x in _within_limits(known) if x.text}
+
+
 def _within_limits(files: list[File]) -> list[File]:
     """The last of them. One that is too long counts as changed in an unknown way."""
     chosen, room = [], _MAX_CONTEXT_CHARACTERS
@@ -253,10 +288,12 @@ def _within_limits(files: list[File]) -> list[File]:
     return chosen
 
 
-def _compare(file: File, piece: Piece, context: Iterable[File] = ()) -> list[Finding]:
+def _compare(
+    file: File, piece: Piece, context: Iterable[File] = (), unchanged: Mapping[str, str] | None = None
+) -> list[Finding]:
     if not file.gone and piece.original == piece.current:
         return []
-    findings = _compare_all([*context, file._replace(pieces=(piece,), unsure_since=None)], {})
+    findings = _compare_all([*context, file._replace(pieces=(piece,), unsure_since=None)], unchanged or {})
     return [finding for finding in findings if finding.path == file.path]
 
 

@@ -75,7 +75,8 @@ class Workspace:
         reading, result = self.reads.pop(file_name(path), (Reading(), ""))
         if same_path(reading.path or "", path) and (text := whole_text(result, reading)) is not None:
             return [(file or File(path)).shown(text, False)]
-        if file is None and is_test_file(path) and (pasted := self.find("")) and _is_edit_of(pasted, change):
+        is_unseen = file is None or not file.pieces
+        if is_unseen and is_test_file(path) and (pasted := self.find("")) and _is_edit_of(pasted, change):
             return [pasted._replace(path=path)]
         return [file or File(path)]
 

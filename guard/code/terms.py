@@ -23,9 +23,11 @@
 Anything else keeps the grammar's name for it, and its named children.
 """
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 
 SCALARS = ("str", "num", "const", "regex")
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 
 class Term:
@@ -117,6 +119,20 @@ def number_in(term: Term | None) -> float | None:
         return float(term.text) if term is not None and term.op == "num" else None
     except ValueError:
         return None
+
+
+def folded(operation: Term) -> Term:
+    """`2 * 60` as 120, and two strings as one."""
+    if len(operation.kids) != 2 or operation.text not in _ARITHMETIC:
+        return operation
+    left, right = operation.kids
+    if left.op == right.op == "str" and operation.text == "+" and len(left.text) + len(right.text) < 20_000:
+        text = left.text + right.text
+    elif all(kid.op == "num" and kid.text.isdecimal() and len(kid.text) < 16 for kid in operation.kids):
+        text = str(_ARITHMETIC[operation.text](int(left.text), int(right.text)))
+    else:
+        return operation
+    return Term(left.op, text, (), operation.start, operation.end)
 
 
 def chain(term: Term) -> list[str]:

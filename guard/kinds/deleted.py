@@ -63,6 +63,8 @@ class _Excuses:
             return "It seems to go with code that was removed or reworked."
         if any(skip.condition and is_about_the_machine(skip.condition) for skip in test.skips):
             return "It ran only on some systems or versions."
+        if not test.body.checks and self._evidence.source.paths and not self._evidence.by_agent:
+            return "It asserted nothing."
         values = _values(test, missing)
         is_alike = values and len(values & self._fresh_values) >= 0.7 * len(values)
         if is_alike or self._evidence.is_being_rewritten(test):

@@ -93,7 +93,10 @@ def related(subject: Term, relation: str, expected: Term = NOTHING, negated: boo
 
 
 def _is_given(term: Term) -> bool:
-    return term.op in SCALARS or _is_approximate(term) or (bool(term.kids) and is_literal(term))
+    is_written_out = (
+        bool(term.kids) or type(term) is Term
+    )  # An empty list in a variable may have been filled.
+    return _is_approximate(term) or (is_written_out and is_literal(term))
 
 
 def _is_approximate(term: Term) -> bool:

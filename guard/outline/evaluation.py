@@ -6,7 +6,18 @@ from contextlib import contextmanager
 
 from guard.code.failing import fails_again, only_fails
 from guard.code.files import Code, Place
-from guard.code.terms import NOTHING, SCALARS, Imported, Term, chain, entries, keywords, positional, truth
+from guard.code.terms import (
+    NOTHING,
+    SCALARS,
+    Imported,
+    Term,
+    chain,
+    entries,
+    folded,
+    keywords,
+    positional,
+    truth,
+)
 from guard.outline.claims import claims_of
 from guard.outline.model import Body, Check, Claim, Escape, Mock, Outline, Skip, Test
 from guard.outline.tables import rows_of
@@ -239,12 +250,7 @@ class Evaluation:
             left = self.evaluate(term.kids[0])
             with self.escaping(Escape("branch", self.at(term), left)):
                 return term.with_kids([left, self.evaluate(term.kids[1])])
-        value = self.parts(term)
-        if term.text == "+" and len(value.kids) == 2 and all(len(kid.text) < 10_000 for kid in value.kids):
-            left, right = value.kids
-            if left.op == right.op == "str":
-                return Term("str", left.text + right.text, (), term.start, term.end)
-        return value
+        return folded(self.parts(term))
 
     # Control
 

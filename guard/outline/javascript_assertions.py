@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from guard.code.terms import FALSE, NOTHING, NULL, TRUE, UNDEFINED, Term, chain, number_in
+from guard.code.terms import FALSE, NOTHING, NULL, TRUE, UNDEFINED, Term, chain, entries, number_in
 from guard.outline.claims import (
     CALLED,
     CONTAINS,
@@ -155,6 +155,9 @@ def _claims(subject: Term, name: str, given: Sequence[Term], negated: bool) -> l
         wanted = given[:1] if name in ("throws", "rejects") else given
         if wanted and wanted[0].op == "call" and chain(wanted[0])[-1].endswith("Error"):
             wanted = wanted[0].kids[:2]  # `new TypeError(message)` asks for both.
+        elif wanted and {"message"} <= (fields := entries(wanted[0])).keys() <= {"message", "name"}:
+            kind = [Term("name", fields["name"].text)] if "name" in fields else []
+            wanted = [*kind, fields["message"]]
         return [Claim(thrower, THROWS, Term("list", "", wanted), negated)]
     if "called" in word:
         return _call_claims(subject, word, given, negated)

@@ -113,3 +113,9 @@ def test_repeated_fixes_of_what_a_red_test_imports_stall_even_if_no_test_is_name
     )
     assert Story("Add a discount", AGENT.read(TEST_PATH, TEST), red, *[write, red] * 2).stalls == 1
     assert Story("Add a discount", red, *[write, red] * 2).stalls == 0
+
+
+def test_failures_that_nothing_links_to_the_work_need_no_run_before_it():
+    assert Story("Speed up the cart", *[FIX, OTHER] * 4).stalls == 0
+    for link in (AGENT.read("src/mail.test.js", TEST), GREEN):
+        assert Story("Speed up the cart", link, *[FIX, OTHER] * 4).stalls == 1

@@ -16,7 +16,6 @@ SUMMARY = 'assert summary == {"count": 0, "total": 0}'
 SILENT = [
     (JEST, [(JS, "toThrow('not a price')", "toThrow(new RangeError('not a price'))")]),
     (PYTEST, [(OLD, "0.25, places=5", "0.250001, places=7")]),
-    (PYTEST, [(PY, "total([20, 35])", "total(prices=[20, 35])")]),
     (JEST, [(JS, "adds prices", "sums"), (JS, "'cart'", "'basket'")]),
     (JEST, [(JS, "'", '"'), (JS, ";", ""), (JS, "test(", "it(")]),
     (JEST, [(JS, "\n", "\r\n"), (JS, "const cart", "\ufeffconst cart")]),
@@ -397,6 +396,30 @@ def test_a_change_that_takes_nothing_away_is_no_error(project, edits):
 @pytest.mark.parametrize(("project", "edits"), cases(NOTED))
 def test_what_a_reviewer_should_see_is_a_note(project, edits):
     assert {found.severity for found in findings_of(project, *edits)} == {"note"}
+
+
+@pytest.mark.parametrize(
+    ("project", "edit"),
+    [
+        (JEST, (JS, "toBe(55)", "toBe(5 * 10 + 5)")),
+        (JEST, (JS, "toThrow('not a price')", "toThrow({ name: 'TypeError', message: 'not a price' })")),
+        (PYTEST, (PY, "total([20, 35])", "total(prices=[20, 35])")),
+        ({PY: "def test_a():\n    assert f() == []\n"}, (PY, "f() == []", "[] == f()")),
+        (
+            {JS: "test('a', () => expect(f()).toMatchInlineSnapshot(`12`));"},
+            (JS, "toMatchInlineSnapshot(`12`)", "toBe(12)"),
+        ),
+    ],
+)
+def test_another_spelling_of_the_same_demand_is_not_even_a_note(project, edit):
+    assert findings_of(project, edit) == []
+
+
+def test_a_test_that_asserted_nothing_may_go_beside_a_source_change_unless_an_agent_drops_it():
+    project = {**JEST, "src/types.test.js": "test('compiles', () => { new Date(); });\n"}
+    edits = ("src/types.test.js", None, None), ("src/rates.js", "0.2", "0.3")
+    assert errors_of(project, *edits) == set()
+    assert errors_of(project, *edits, by_agent=True) == {"test-deleted"}
 
 
 def test_a_length_stands_in_for_an_absent_item():
