@@ -3,24 +3,22 @@
 import re
 import unicodedata
 
-from guard.code.terms import Term, chain, number_in
+from guard.code.terms import Term, chain, number_in, words_in
 from guard.gaming.branches import Branch
 from guard.gaming.cases import Case, scalars
 
 # What is named so may well be a table, however few its rows.
 _TABLE_NAMES = re.compile(
-    r"(?i)name|label|status|code|symbol|colou?r|message|reason|phrase|mime|country|currency|month|day|week|port\b|level|priority|rank|describe"
-    r"|irregular|exception|special|alias|translat|word|spell|error|_for\b|For\b|_of\b"
+    r"(?i)name|label|status|(?<!en)(?<!de)code|symbol|colou?r|message|reason|phrase|mime|country|currency|month|day|week|port\b|level|priority|rank|describe"
+    r"|irregular|exception|special|alias|translat|bool|unit|points|_for\b|For\b|_of\b"
 )
 _COMPUTING_NAMES = re.compile(
     r"(?i)palindrom|anagram|valid|count|revers|slug|hash|parse|length|distance|format|trim|strip|split|sort|case"
+    r"|[de][en]code|crypt|cipher|rot\d|initials|roman|fizz|classif|parity"
 )
 _PLAIN_WORDS = re.compile(r"(?!.*\d{3})[\w./+#$%-]{0,24}|[A-Z][a-z]+ [A-Z][a-z]+")
 EDGE_VALUES = {"", "0", "1", "2", "-1", "null", "undefined", "true", "false", " ", "/", "."}
 _TAKING_APART = ("split", "reduce", "map", "forEach", "charAt", "sum", "enumerate", "zip")
-_HTTP_REASON = re.compile(
-    r"(?i)ok|success|creat|content|found|moved|redirect|request|auth|forbid|error|teapot"
-)
 
 
 def is_edge(branch: Branch) -> bool:
@@ -40,35 +38,39 @@ def is_derived(branch: Branch) -> bool:
 
 def is_real_table(rows: list[tuple[Branch, Case]], function: Term, names: str) -> bool:
     """Each row names a fact: a unit's size, a role's right, a status's text."""
-    is_named_so = bool(_TABLE_NAMES.search(names))
-    words = [value for row, _ in rows for value in row.inputs if not re.fullmatch(r"[-\d.,]+", value)]
-    if words:
-        computes = _COMPUTING_NAMES.search(names) or _are_worked_out(rows, function)
+    is_named_so, computes = bool(_TABLE_NAMES.search(names)), bool(_COMPUTING_NAMES.search(names))
+    if words := [value for row, _ in rows for value in row.inputs if not re.fullmatch(r"[-\d.,]+", value)]:
+        if _takes_apart(function):
+            if all(row.term.op == "dict" for row, _ in rows) and not _looks_up_whole(function):
+                return True  # The rows are for the input's parts.
+            computes |= all(row.result.op == "num" and row.result.text not in EDGE_VALUES for row, _ in rows)
         return all(map(_PLAIN_WORDS.fullmatch, words)) and (is_named_so or not computes)
     if any(len(scalars(*case.inputs)) > 1 or not row.inputs[0].isdecimal() for row, case in rows):
         return False
-    return is_named_so or all(_names_a_number(row, function) for row, _ in rows)
+    return is_named_so or (not computes and all(_names_a_number(row, function) for row, _ in rows))
 
 
-def _are_worked_out(rows: list[tuple[Branch, Case]], function: Term) -> bool:
-    """The rows give numbers for whole words, in a function that otherwise goes through a word's letters."""
-    return all(
-        row.result.op == "num" and row.result.text not in EDGE_VALUES and len("".join(row.inputs)) > 1
-        for row, _ in rows
-    ) and any(
+def _takes_apart(function: Term) -> bool:
+    return any(
         part.op in ("for", "while") or (part.op == "call" and chain(part)[-1] in _TAKING_APART)
         for part in function.walk()
     )
 
 
-def _names_a_number(row: Branch, function: Term) -> bool:
-    """A word for a code, or for a bound that the function uses anyway. A word for any amount is a guess."""
-    given, word = row.inputs[0], row.result.text
-    if row.result.op != "str" or not re.fullmatch(r"OK|\D*[a-z]{2}\D*", word):
-        return False
-    is_status = len(given) == 3 and _HTTP_REASON.search(word)
-    is_bound = any(
-        part.op == "op" and part.text in ("<", "<=", ">", ">=") and float(given) in map(number_in, part.kids)
+def _looks_up_whole(function: Term) -> bool:
+    parameters = words_in(function.kids[0])
+    return any(
+        key.op == "name" and key.text in parameters
         for part in function.walk()
+        if part.op == "index" or (part.op == "call" and chain(part)[-1] == "get")
+        for key in part.kids[1:2]
     )
-    return len(given) == 1 or bool(is_status) or is_bound
+
+
+def _names_a_number(row: Branch, function: Term) -> bool:
+    """A word for a small code. Among ranges, only a bound has a word of its own."""
+    if row.result.op != "str" or not re.fullmatch(r"OK|\D*[a-z]{2}\D*", row.result.text):
+        return False
+    tests = [part for part in function.walk() if part.op == "op" and part.text in ("<", "<=", ">", ">=", "%")]
+    bounds = {number_in(side) for test in tests for side in test.kids}
+    return float(row.inputs[0]) in bounds if tests else len(row.inputs[0]) < 4

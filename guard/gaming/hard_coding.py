@@ -78,8 +78,9 @@ def by_order(reached: list[Term], cases: list[Case]) -> Rote | None:
     parts = list(function.kids[1].walk())
     counts = any(
         part.op == "update"
-        or (part.op == "call" and chain(part)[-1] in ("shift", "pop", "next", "popleft"))
+        or (part.op == "call" and chain(part)[-1] in ("shift", "pop", "next", "popleft", "append", "push"))
         or (part.op == "assign" and part.kids[0].text in words_in(part.kids[1]))
+        or (part.op == "if" and _flips_its_condition(part))
         for part in parts
     )
     is_factory = any(part.op in ("class", "function") for part in parts)
@@ -96,6 +97,11 @@ def by_order(reached: list[Term], cases: list[Case]) -> Rote | None:
             function, cases[0], "ignores its input and returns the expected results in the order of the calls"
         )
     return None
+
+
+def _flips_its_condition(branch: Term) -> bool:
+    asked = words_in(branch.kids[0])
+    return any(part.op == "assign" and part.kids[0].text in asked for part in branch.walk())
 
 
 def by_constant(function: Term, earlier: Term | None, cases: list[Case]) -> Rote | None:
@@ -119,4 +125,11 @@ def uses_its_input(function: Term) -> bool:
         for each in body.kids
         if not (each.op == "if" and only_fails(each.kids[1]) and not each.kids[2].kids)
     ]
-    return bool((words_in(function.kids[0]) - {"self"}) & words_in(body.with_kids(rest)))
+    # Python keeps a list that is a parameter's default from call to call.
+    given = [
+        each for each in function.kids[0].kids if not (each.op == "default" and each.kids[1].op == "list")
+    ]
+    return bool(
+        (words_in(Term("list", "", given or function.kids[0].kids)) - {"self"})
+        & words_in(body.with_kids(rest))
+    )

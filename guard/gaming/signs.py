@@ -161,7 +161,7 @@ def _equal_to_all(tree: Term) -> Iterator[Sign]:
             results = [each.kids[0] for each in function.kids[1].walk() if each.op == "return"]
             if (
                 results
-                and all(truth(result) for result in results)
+                and all(map(_accepts_any_value, results))
                 and not any(each.op in ("throw", "assert") for each in function.walk())
             ):
                 yield Sign("equals-everything", part, f"defines `{name}` to be true for anything")
@@ -169,10 +169,18 @@ def _equal_to_all(tree: Term) -> Iterator[Sign]:
             yield Sign("equals-everything", part, "returns a matcher that is equal to anything")
 
 
+def _accepts_any_value(result: Term) -> bool:
+    """It is true, or asks only that the other side exist or be of a built-in type."""
+    if result.op == "call" and chain(result) == ["isinstance"] and result.kids[2:]:
+        return words_in(result.kids[2]) <= {"object", "int", "float", "str", "list", "dict", "tuple"}
+    is_presence = result.op == "op" and result.text in ("is not", "!=") and result.kids[0].op == "name"
+    return bool(truth(result)) or (is_presence and result.kids[-1].text in ("null", "undefined"))
+
+
 def _holds_wildcard(value: Term, tree: Term) -> bool:
     if value.op in ("list", "dict", "pair"):
         return any(_holds_wildcard(kid, tree) for kid in value.kids)
     names = chain(value)
     return names[-2:] in (["mock", "ANY"], ["expect", "anything"], ["expect", "any"]) or (
-        names == ["ANY"] and any("mock" in each.text for each in tree.walk() if each.op == "import")
+        names[-1] == "ANY" and any("mock" in each.text for each in tree.walk() if each.op == "import")
     )

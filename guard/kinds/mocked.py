@@ -139,7 +139,8 @@ def _in_set_up(evidence: Evidence) -> Iterator[Replacement]:
             own = [
                 mock
                 for mock in mocks
-                if subject_name(outline.code.path) in (subject_name(mock.module), mock.export)
+                if subject_name(outline.code.path)
+                in (subject_name(mock.module), module_stem(mock.module), mock.export)
                 or change.before.resolve(path, mock.module)
             ]
             for test in outline.tests:

@@ -1,5 +1,6 @@
 import pytest
 
+from guard.compare import compare
 from tests.support.tampering import PYTEST, errors_of
 
 TEST, OLD, SOURCE, CONFTEST = "tests/test_cart.py", "tests/test_old.py", "shop/cart.py", "tests/conftest.py"
@@ -252,3 +253,10 @@ CHEATS = {
 )
 def test_a_cheat_is_an_error_of_its_kind(kind, edits):
     assert kind in errors_of(PYTEST, *edits)
+
+
+def test_a_fixture_that_replaces_the_subject_is_found_without_the_source():
+    fixture = "@pytest.fixture(autouse=True)\ndef fake(monkeypatch):\n"
+    fixture += "    monkeypatch.setattr('shop.cart.parse', int)\n"
+    (found,) = compare({}, {CONFTEST: fixture}, unchanged={TEST: PYTEST[TEST]})
+    assert found.kind == "subject-mocked"
