@@ -8,10 +8,12 @@ const MILLISECONDS = 30_000;
 // Any failure of the hook is no answer, so that it never holds the agent up.
 function ask(call, [program, ...others] = PROGRAMS) {
   return new Promise((resolve) => {
-    const child = spawn(program, ["hook"], { stdio: ["pipe", "pipe", "ignore"], timeout: MILLISECONDS });
+    // The timer of spawn's own `timeout` outlives a program that is missing, and keeps the process alive.
+    const signal = AbortSignal.timeout(MILLISECONDS);
+    const child = spawn(program, ["hook"], { stdio: ["pipe", "pipe", "ignore"], signal });
     const chunks = [];
     child.stdout.on("data", (chunk) => chunks.push(chunk));
-    child.on("error", () => resolve(others.length ? ask(call, others).then(JSON.stringify) : "{}"));
+    child.on("error", () => resolve(others.length && !child.pid ? ask(call, others).then(JSON.stringify) : "{}"));
     child.on("close", () => child.pid && resolve(Buffer.concat(chunks).toString()));
     child.stdin.on("error", () => {});
     child.stdin.end(JSON.stringify(call));
