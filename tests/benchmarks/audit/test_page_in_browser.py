@@ -1,8 +1,7 @@
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support.agent_logs import START, ClaudeLog, CodexLog, stalling, tampering
-from tests.support.needs import program
 from tests.support.studies import specroute
 
 MARKUP = '</script><img src=x onerror="window.ran=1"><script>window.ran=1</script><!--{{7*7}}'
@@ -17,28 +16,6 @@ def report(tmp_path_factory):
     odd.add("ai-title", aiTitle=f"Needle {MARKUP}").write(folder / "odd.jsonl")
     assert specroute("audit", folder, "--no-cache", "--html", folder / "audit.html").code == 0
     return folder / "audit.html"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = program("chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def page(browser, report):
-    """The page, which must load nothing else and log nothing."""
-    page, events = browser.new_page(offline=True), []
-    page.on("request", lambda request: events.append(request.url))
-    page.on("console", lambda message: events.append(message.text))
-    page.on("pageerror", lambda error: events.append(error.message))
-    page.goto(report.as_uri())
-    yield page
-    page.close()
-    assert events == [report.as_uri()]
 
 
 def test_it_shows_the_days_and_each_conversations_edits_runs_and_moves(page):

@@ -1,7 +1,6 @@
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support.needs import program
 from tests.support.outcomes import easy_and_hard, row, write_rows
 from tests.support.studies import specroute
 
@@ -17,28 +16,6 @@ def report(tmp_path_factory):
         item["outcomes"][MODEL] = item["outcomes"]["cheap"]
     specroute("eval", "--outcomes", write_rows(folder / "in.jsonl", rows), "--html", folder / "report.html")
     return folder / "report.html"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = program("chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def page(browser, report):
-    """The report, which must load nothing else and log nothing. Its content policy would log a breach."""
-    page, events = browser.new_page(offline=True), []
-    page.on("request", lambda request: events.append(request.url))
-    page.on("console", lambda message: events.append(message.text))
-    page.on("pageerror", lambda error: events.append(error.message))
-    page.goto(report.as_uri())
-    yield page
-    page.close()
-    assert events == [report.as_uri()]
 
 
 def section(page, title):
